@@ -1,0 +1,131 @@
+"""Array types, and the few operations that must treat dense and sparse matrices alike."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from lcfamily import checks
+
+Array: TypeAlias = np.ndarray
+Matrix: TypeAlias = Any
+"""A two-dimensional float64 array, or a SciPy CSR array."""
+ArrayLike: TypeAlias = Any
+"""What scikit-learn accepts: arrays, lists, data frames and any SciPy sparse form."""
+
+EPS = float(np.finfo(np.float64).eps)
+
+# Temporaries of this many floats (16 MiB) keep BLAS efficient and memory flat.
+_BLOCK_FLOATS = 2**21
+
+
+def as_matrix(X: ArrayLike) -> Matrix:
+    """Finite float64 rows, dense or canonical CSR. The caller's array is never changed."""
+    return canonical(check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X"))
+
+
+def canonical(X: Matrix) -> Matrix:
+    """A sparse matrix as CSR with sorted indices and no stored zeros; a dense one as it is."""
+    if not sparse.issparse(X):
+        return X
+    X = sparse.csr_array(X)
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X
+
+
+def as_weight(weight: ArrayLike | None, n_rows: int) -> Array:
+    """Masses of the rows: 1 each unless given."""
+    if weight is None:
+        return np.ones(n_rows)
+    masses = checks.per_row("sample_weight", weight, n_rows)
+    if not masses.any():
+        raise ValueError("sample_weight is zero in every row: give some rows a positive weight.")
+    return masses
+
+
+def dense(X: Matrix) -> Array:
+    """X as a NumPy array."""
+    if not sparse.issparse(X):
+        return np.asarray(X)
+    rows, columns = X.shape
+    checks.memory(rows * columns, f"A dense {rows:,} x {columns:,} matrix", "Use less data.")
+    return X.toarray()
+
+
+def take(X: Matrix, rows: Array) -> Matrix:
+    """The given distinct, ascending rows of X, without a copy when that is all of them."""
+    return X if len(rows) == X.shape[0] else X[rows]
+
+
+def squared_norms(X: Matrix) -> Array:
+    """‖x‖² for each row x."""
+    return X.power(2).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+
+
+def column_range(X: Matrix) -> tuple[Array, Array]:
+    """The least and the greatest value in each column."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    return (low.toarray().ravel(), high.toarray().ravel()) if sparse.issparse(X) else (low, high)
+
+
+def mean(X: Matrix, weight: Array) -> Array:
+    """The weighted mean of the rows."""
+    return weight @ X / weight.sum()
+
+
+def spread(X: Matrix, weight: Array, centre: Array, power: int = 2) -> Array:
+    """Σⱼ |xⱼ − centreⱼ|^power for each row x, without densifying or cancelling."""
+    if not sparse.issparse(X):
+        blocks = row_blocks(*X.shape)
+        return np.concatenate([(np.abs(X[rows] - centre) ** power).sum(axis=1) for rows in blocks])
+    origin = near_origin(X, weight)
+    X, centre = shifted(X, origin), centre - origin
+    at = centre[X.indices]
+    change = np.abs(X.data - at) ** power - np.abs(at) ** power
+    stored = sparse.csr_array((change, X.indices, X.indptr), shape=X.shape).sum(axis=1)
+    return np.maximum(stored + (np.abs(centre) ** power).sum(), 0)
+
+
+def near_origin(X: Matrix, weight: Array) -> Array:
+    """A point amid the rows, whose subtraction removes any large common offset.
+
+    It is the mean, except that sparse data keeps 0 in columns that are mostly zeros. Such a
+    column's mean is below its spread, so nothing is lost, and the matrix stays sparse.
+    """
+    centre = mean(X, weight)
+    if sparse.issparse(X):
+        centre[np.bincount(X.indices, minlength=X.shape[1]) <= X.shape[0] / 2] = 0
+    return centre
+
+
+def shifted(X: Matrix, origin: Array) -> Matrix:
+    """X − origin, sparse where X is."""
+    if not origin.any():
+        return X
+    if not sparse.issparse(X):
+        return X - origin
+    return X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None, :])
+
+
+def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
+    """Slices of rows that keep a temporary with `width` columns small."""
+    step = max(1, _BLOCK_FLOATS // max(width, 1))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def groups(labels: Array, n_groups: int) -> list[Array]:
+    """For each label from 0 to `n_groups` − 1, the ascending rows that have it."""
+    ends = np.cumsum(np.bincount(labels, minlength=n_groups))
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
+
+
+def indicator(labels: Array, n_groups: int, values: Array | float = 1.0) -> Matrix:
+    """The sparse matrix whose row i holds `values[i]` in column `labels[i]`."""
+    n = len(labels)
+    entries = np.broadcast_to(np.asarray(values, dtype=np.float64), n).copy()
+    return sparse.csr_array((entries, labels, np.arange(n + 1)), shape=(n, n_groups))

@@ -1,0 +1,106 @@
+"""The `lcfamily` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lcfamily
+from lcfamily.datasets import embedded_datasets, read_dataset
+from lcfamily.study import Study, compare
+
+METHODS = {
+    method.__name__: method
+    for method in (
+        lcfamily.SVM,
+        lcfamily.MCVSVM,
+        lcfamily.MCLPV_SVM,
+        lcfamily.LCPSVM,
+        lcfamily.LSC,
+        lcfamily.LSSVM,
+    )
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except (ValueError, OSError, MemoryError, ImportError) as error:
+        print(f"lcfamily: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lcfamily", description=lcfamily.__doc__)
+    parser.add_argument("--version", action="version", version=lcfamily.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    about = "cross-validate the methods, and print their accuracy and worst certified gap"
+    command = commands.add_parser("compare", help=about, description=about)
+    command.set_defaults(run=_compare)
+    add = command.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="data sets (default: embedded ones)")
+    add("--target", metavar="COLUMN", help="the labels' name, or position from 0 (default: last)")
+    add("--drop", action="append", default=[], metavar="COLUMN", help="a column to leave out")
+    add("--methods", nargs="+", type=str.upper, choices=METHODS, default=list(METHODS))
+    add("--kernel", choices=["linear", "rbf", "poly"], default="linear")
+    add("-C", "--C", type=float, default=1.0, help="the cost of slack (default: 1)")
+    add("--paper", action="store_true", help="solve the problems as the papers print them")
+    add("--cv", type=int, default=5, metavar="FOLDS", help="(default: 5)")
+    add("--seed", type=int, default=0, help="seeds the folds (default: 0)")
+    add("--jobs", type=int, default=1, help="processes, or -1 for one a core (default: 1)")
+    return parser
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    files = arguments.files
+    distinct = len({path.name for path in files}) == len(files)
+    datasets = {
+        path.name if distinct else str(path): read_dataset(path, arguments.target, arguments.drop)
+        for path in files
+    } or embedded_datasets()
+    for name, (X, y) in datasets.items():
+        classes = np.unique(y).tolist()
+        listed = ", ".join(map(str, classes[:6])) + ", ..." * (len(classes) > 6)
+        print(
+            f"{name}: {X.shape[0]} rows, {X.shape[1]} features, {len(classes)} classes ({listed})"
+        )
+
+    methods = {
+        name: (METHODS[name].paper if arguments.paper else METHODS[name])(
+            kernel=arguments.kernel, C=arguments.C
+        )
+        for name in arguments.methods
+    }
+    study = compare(
+        methods,
+        datasets,
+        cv=arguments.cv,
+        n_jobs=arguments.jobs,
+        random_state=arguments.seed,
+        progress=True,
+    )
+    print(
+        f"\nAccuracy (%) in {arguments.cv}-fold cross-validation: {arguments.kernel} kernel, "
+        f"C = {arguments.C:g}, untuned, {'printed' if arguments.paper else 'default'} forms\n"
+    )
+    print(_report(study, methods))
+
+
+def _report(study: Study, methods: dict[str, Any]) -> str:
+    import pandas as pd
+
+    summary = {"mean": (100 * study.table.mean()).map("{:.1f}".format)}
+    summary["worst certified gap"] = study.gaps.max().map("{:.0e}".format)
+    table = pd.concat([(100 * study.table).map("{:.1f}".format), pd.DataFrame(summary).T])
+    marked = {name: f"{name}*" for name, method in methods.items() if method.reconstructed}
+    text = table.rename(columns=marked).rename_axis(columns=None).to_string(col_space=9)
+    note = "\n\nA gap g proves that a fit's objective is within a share g of the optimum."
+    return text + note + "\n* A reconstruction, not the paper's own formulas." * bool(marked)

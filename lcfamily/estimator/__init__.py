@@ -1,0 +1,1 @@
+"""What makes a method a scikit-learn classifier. Nothing here knows any method's mathematics."""

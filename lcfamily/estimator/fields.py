@@ -1,0 +1,60 @@
+"""Annotated fields as scikit-learn parameters, so that no subclass needs a constructor."""
+
+import dataclasses
+import inspect
+from typing import Any, ClassVar, Self, dataclass_transform
+
+from sklearn.base import BaseEstimator, clone
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Declared(BaseEstimator):
+    """An estimator whose annotated fields, inherited ones included, are its keyword parameters.
+
+    A subclass may set two class attributes. `printed` holds the parameters that give the problem
+    as its paper prints it, and `reconstructed` tells that the paper's formulas were not at hand.
+    """
+
+    printed: ClassVar[dict[str, Any]] = {}
+    reconstructed: ClassVar[bool] = False
+    # For a nested part whose field is None: the class that then stands in, so it can be tuned.
+    _default_parts: ClassVar[dict[str, type]] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        inherited = getattr(cls, "__dataclass_fields__", {})
+        annotations = inspect.get_annotations(cls)
+        for name in annotations.keys() - inherited.keys():
+            if any(inspect.isfunction(getattr(base, name, None)) for base in cls.__bases__):
+                raise TypeError(
+                    f"The field {name!r} of {cls.__name__} would hide the method {name}(): "
+                    "give the field another name."
+                )
+        # Without this, a new default written with no annotation would be ignored in silence.
+        redefined = {name: field.type for name, field in inherited.items() if name in vars(cls)}
+        cls.__annotations__ = redefined | annotations
+        dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)
+
+    @classmethod
+    def paper(cls, **params: Any) -> Self:
+        """The estimator set to the problem as its paper prints it. `params` take precedence."""
+        return cls(**(cls.printed | params))
+
+    @property
+    def form(self) -> str:
+        """Which problem this states: "printed", "default" or, if neither, "adjusted"."""
+        current = {name: getattr(self, name) for name in self.printed}
+        if current and current == self.printed:
+            return "printed"
+        unchanged = all(value == getattr(type(self), name) for name, value in current.items())
+        return "default" if unchanged else "adjusted"
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, nested ones such as `partition__width` included."""
+        for name in {key.partition("__")[0] for key in params if "__" in key}:
+            part = params.get(name, getattr(self, name, None))
+            if part is None and name in self._default_parts:
+                params[name] = self._default_parts[name]()
+            elif part is not None and part is getattr(type(self), name, None):
+                params[name] = clone(part)  # a field's default is shared by every instance
+        return super().set_params(**params)

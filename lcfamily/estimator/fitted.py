@@ -1,0 +1,100 @@
+"""What fitting a binary task gives, and the `SVC`-style attributes made from several such fits."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from lcfamily.arrays import Array
+from lcfamily.estimator.training import Task, TrainingSet
+from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.solvers import Certificate, Result
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryFit:
+    """A fitted binary task.
+
+    Attributes:
+        functions: the decision function on each partition, or the only one.
+        support: the training rows whose multiplier is not 0.
+        multipliers: yᵢαᵢ for those rows.
+        certificates: one for each problem of the method's statement.
+        fallback_certificates: one for each problem solved beside the statement.
+        n_iter: the solver's iterations on each of those problems.
+        choices: automatic choices, by the name of their attribute.
+    """
+
+    functions: list[Piecewise]
+    support: Array
+    multipliers: Array
+    certificates: list[Certificate]
+    fallback_certificates: list[Certificate] = field(default_factory=list)
+    n_iter: list[int] = field(default_factory=list)
+    choices: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        task: Task,
+        functions: list[Piecewise],
+        alpha: Array,
+        results: list[Result],
+        fallback: Result | None = None,
+        **choices: Any,
+    ) -> Self:
+        """Keep what is needed of the solver's `results`, `alpha` having one value a row."""
+        used, extra = np.flatnonzero(alpha), [fallback] if fallback else []
+        return cls(
+            functions,
+            task.rows[used],
+            (task.data.y * alpha)[used],
+            [result.certificate for result in results],
+            [result.certificate for result in extra],
+            [result.n_iter for result in results + extra],
+            choices,
+        )
+
+    @classmethod
+    def constant(cls, task: Task) -> Self:
+        """For a task with one class, such as a label that no training row has."""
+        functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
+        return cls(functions, task.rows[:0], np.zeros(0), [Certificate(0.0, 0.0)])
+
+
+def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
+    """`support_`, `support_vectors_`, `n_support_` and `dual_coef_`, laid out as in `SVC`."""
+    targets, codes = training.targets, training.codes
+    support = np.unique(np.concatenate([fit.support for fit in fits]))
+    if targets.scheme == "multilabel":
+        n_support = np.array([len(fit.support) for fit in fits])
+    else:
+        support = support[np.argsort(codes[support], kind="stable")]
+        n_support = np.bincount(codes[support], minlength=len(targets.classes))
+    column = np.zeros(len(codes), dtype=np.intp)
+    column[support] = np.arange(len(support))
+
+    if targets.scheme == "ovo":
+        # A support vector meets each other class once, and has a row for each of them.
+        dual_coef = np.zeros((len(targets.classes) - 1, len(support)))
+        for (first, second), fit in zip(targets.pairs, fits, strict=True):
+            row = np.where(codes[fit.support] == first, second - 1, first)
+            dual_coef[row, column[fit.support]] = fit.multipliers
+    else:
+        dual_coef = np.zeros((len(fits), len(support)))
+        for row, fit in zip(dual_coef, fits, strict=True):
+            row[column[fit.support]] = fit.multipliers
+    return {
+        "support_": training.kept[support],
+        "support_vectors_": np.empty((0, 0)) if training.precomputed else training.X[support],
+        "n_support_": n_support,
+        "dual_coef_": dual_coef,
+    }
+
+
+def choice_attributes(fits: list[BinaryFit]) -> dict[str, Any]:
+    """Each automatic choice: its value for one binary problem, and a list for several."""
+    if len(fits) == 1:
+        return fits[0].choices
+    names = {name for fit in fits for name in fit.choices}
+    return {name: [fit.choices.get(name) for fit in fits] for name in names}

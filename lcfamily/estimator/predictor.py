@@ -1,0 +1,117 @@
+"""The decision values of a model's binary problems, from shared features or kernel values."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lcfamily import arrays
+from lcfamily.arrays import Array, Matrix
+from lcfamily.estimator.training import TrainingSet
+from lcfamily.geometry.regions import Regions
+from lcfamily.geometry.spaces import Function, Piecewise
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Several functions as one matrix product: basis[:, columns] @ coef + intercept."""
+
+    columns: Array
+    coef: Array
+    intercept: Array
+
+    @classmethod
+    def stack(cls, functions: list[Function], basis_terms: Array) -> Self:
+        terms = np.unique(np.concatenate([function.terms for function in functions]))
+        coef = np.zeros((len(terms), len(functions)))
+        for column, function in zip(coef.T, functions, strict=True):
+            column[np.searchsorted(terms, function.terms)] = function.coef
+        intercept = np.array([function.intercept for function in functions], dtype=np.float64)
+        return cls(np.searchsorted(basis_terms, terms), coef, intercept)
+
+    def __call__(self, basis: Matrix) -> Array:
+        used = basis if len(self.columns) == basis.shape[1] else basis[:, self.columns]
+        return used @ self.coef + self.intercept
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Every problem's `Piecewise` function on one partition, or on none.
+
+    `local` maps a region to the problems that have a piece there, their shares, and the pieces.
+    """
+
+    shared: Block
+    regions: Regions | None
+    local: dict[int, tuple[Array, Array, Block]]
+
+    @classmethod
+    def stack(cls, functions: list[Piecewise], regions: Regions | None, terms: Array) -> Self:
+        found: dict[int, list[tuple[int, float, Function]]] = {}
+        for problem, function in enumerate(functions):
+            for region, piece in function.local.items():
+                found.setdefault(region, []).append((problem, *piece))
+        local = {}
+        for region, pieces in found.items():
+            problems, shares, own = zip(*pieces, strict=True)
+            local[region] = (np.array(problems), np.array(shares), Block.stack(list(own), terms))
+        return cls(Block.stack([function.shared for function in functions], terms), regions, local)
+
+    def __call__(self, X: Matrix, basis: Matrix) -> Array:
+        values = self.shared(basis)
+        if self.regions is not None:
+            members = arrays.groups(self.regions.locate(X), len(self.regions) + 1)
+            for region, (problems, shares, own) in self.local.items():
+                if len(rows := members[region]):
+                    cells = np.ix_(rows, problems)
+                    values[cells] = shares * values[cells] + own(basis[rows])
+        return values
+
+
+class Predictor:
+    """The mean of its `layers`, on a basis of features or of kernel values with `points`."""
+
+    def __init__(self, training: TrainingSet, functions: list[list[Piecewise]]) -> None:
+        """`functions` holds, for each binary problem, one function for each partition."""
+        self.kernel = training.kernel
+        if self.kernel.kind == "linear":
+            terms = np.arange(training.X.shape[1])
+        else:
+            used = np.zeros(len(training.kept), dtype=bool)
+            for function in (function for problem in functions for function in problem):
+                for part in (function.shared, *(own for _, own in function.local.values())):
+                    used[part.terms] = True
+            used[0] |= not used.any()  # a callable kernel may refuse an empty matrix
+            terms = np.flatnonzero(used)
+            self.points = training.kept[terms] if training.precomputed else training.X[terms]
+        self.width = len(terms)
+        partitions: list[Regions | None] = [*training.partitions] or [None]
+        self.layers = [
+            Layer.stack(list(layer), regions, terms)
+            for layer, regions in zip(zip(*functions, strict=True), partitions, strict=True)
+        ]
+
+    def __call__(self, X: Matrix) -> Array:
+        """Rows × binary problems."""
+        cheap = self.kernel.kind == "linear"  # the basis is then X itself
+        blocks = [slice(None)] if cheap else arrays.row_blocks(X.shape[0], self.width)
+        return np.vstack([self._values(X if cheap else X[rows]) for rows in blocks])
+
+    def shared_coef(self) -> Array:
+        """Problems × basis: the function that applies outside all known regions."""
+        coef = np.zeros((self.width, len(self.layers[0].shared.intercept)))
+        for layer in self.layers:
+            coef[layer.shared.columns] += layer.shared.coef
+        return coef.T / len(self.layers)
+
+    def shared_intercept(self) -> Array:
+        return np.mean([layer.shared.intercept for layer in self.layers], axis=0)
+
+    def _values(self, X: Matrix) -> Array:
+        if self.kernel.kind == "linear":
+            basis = X
+        elif self.kernel.kind == "precomputed":
+            basis = X[:, self.points]
+        else:
+            basis = self.kernel.values(X, self.points)
+        return np.sum([layer(X, basis) for layer in self.layers], axis=0) / len(self.layers)

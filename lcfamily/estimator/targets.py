@@ -1,0 +1,135 @@
+"""From labels to binary problems, and from their decision values back to labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from lcfamily import arrays, checks
+from lcfamily.arrays import Array
+
+
+class Split(NamedTuple):
+    """One binary problem: its rows, their labels ±1, and their class weights."""
+
+    rows: Array
+    y: Array
+    class_weight: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The `classes`, and the `scheme` that splits them: binary, ovo, ovr or multilabel.
+
+    As in `SVC`, +1 is `classes[1]` where there are two, and the first of each pair in ovo.
+    """
+
+    classes: Array
+    scheme: str
+    dtype: np.dtype
+
+    @classmethod
+    def read(cls, y: Array, multi_class: str) -> tuple[Self, Array]:
+        """The targets, and y as class numbers or, for several labels, as a matrix of 0 and 1."""
+        scheme = checks.choice("multi_class", multi_class, ("ovo", "ovr"))
+        if y.dtype == object:
+            y = _typed(y)
+        check_classification_targets(y)
+        if y.ndim == 2:
+            if not np.isin(y, (0, 1)).all():
+                raise ValueError(
+                    f"y has {y.shape[1]} columns and holds {np.unique(y)[:5].tolist()}: a "
+                    "multi-label target must hold only 0 and 1, with one column a label."
+                )
+            return cls(np.arange(y.shape[1]), "multilabel", y.dtype), y.astype(np.int8)
+        classes, codes = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(
+                f"y holds only one class, {classes.tolist()[0]!r}, among the rows of positive "
+                "weight: give rows of at least two classes."
+            )
+        return cls(classes, scheme if len(classes) > 2 else "binary", y.dtype), codes
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The classes of each ovo problem, +1 first."""
+        return list(combinations(range(len(self.classes)), 2))
+
+    def class_weights(self, class_weight: Any, codes: Array, weight: Array) -> Array:
+        """A cost factor for each class or, with several labels, for each label's 0 and 1."""
+        if self.scheme != "multilabel":
+            return _class_weights(class_weight, self.classes, codes, weight)
+        n_labels = len(self.classes)
+        each = class_weight if isinstance(class_weight, list) else [class_weight] * n_labels
+        if len(each) != n_labels:
+            raise ValueError(
+                f"class_weight lists {len(each)} entries: give one a label, {n_labels}."
+            )
+        pairs = zip(each, codes.T, strict=True)
+        return np.array(
+            [_class_weights(one, np.arange(2), column, weight) for one, column in pairs]
+        )
+
+    def splits(self, codes: Array, class_weights: Array) -> Iterator[Split]:
+        """The binary problems, in the order of their decision values."""
+        everything = np.arange(len(codes))
+        if self.scheme == "multilabel":
+            for column, factors in zip(codes.T, class_weights, strict=True):
+                yield Split(everything, 2.0 * column - 1, factors[column])
+        elif self.scheme == "ovo":
+            members = arrays.groups(codes, len(self.classes))
+            for first, second in self.pairs:
+                rows = np.sort(np.r_[members[first], members[second]])
+                yield Split(rows, 2.0 * (codes[rows] == first) - 1, class_weights[codes[rows]])
+        else:
+            for positive in [1] if self.scheme == "binary" else range(len(self.classes)):
+                yield Split(everything, 2.0 * (codes == positive) - 1, class_weights[codes])
+
+    def scores(self, decisions: Array) -> Array:
+        """`decision_function`, from the binary problems' values."""
+        if self.scheme == "binary":
+            return decisions[:, 0]
+        if self.scheme != "ovo":
+            return decisions
+        first, second = (arrays.indicator(c, len(self.classes)) for c in np.array(self.pairs).T)
+        votes = (decisions > 0) @ first + (decisions <= 0) @ second
+        confidence = decisions @ (first - second)
+        return votes + confidence / (3 * (np.abs(confidence) + 1))  # under half a vote: ties only
+
+    def labels(self, scores: Array) -> Array:
+        """`predict`, from `decision_function`."""
+        if self.scheme == "multilabel":
+            return (scores > 0).astype(self.dtype)
+        return self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+def _typed(y: Array) -> Array:
+    """Labels held as Python objects, given a NumPy type unless they are all text."""
+    text = [isinstance(label, str) for label in y.flat]
+    if all(text):
+        return y
+    typed = np.array(y.tolist())
+    if any(text) or typed.dtype == object:
+        kinds = sorted({type(label).__name__ for label in y.flat})
+        raise ValueError(
+            f"Unknown label type: y holds {' and '.join(kinds)}. Use only numbers or only text, "
+            "and drop the rows whose label is missing."
+        )
+    return typed
+
+
+def _class_weights(class_weight: Any, classes: Array, codes: Array, weight: Array) -> Array:
+    if class_weight is None:
+        return np.ones(len(classes))
+    if isinstance(class_weight, dict):
+        factors = compute_class_weight(class_weight, classes=classes, y=classes)
+        for label, factor in zip(classes.tolist(), factors.tolist(), strict=True):
+            checks.number(f"class_weight[{label!r}]", factor, least=0)
+        return factors
+    checks.choice("class_weight", class_weight, ["balanced"], also="a dict or None")
+    mass = np.bincount(codes, weight, minlength=len(classes))
+    return mass.sum() / (len(classes) * np.where(mass > 0, mass, np.inf))

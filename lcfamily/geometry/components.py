@@ -1,0 +1,113 @@
+"""PCA and kernel PCA, by which the papers make a singular scatter regular."""
+
+import bisect
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg
+
+from lcfamily import arrays, checks
+from lcfamily.arrays import EPS, Array
+from lcfamily.exceptions import DiscardedSignalWarning
+from lcfamily.geometry.data import Data
+from lcfamily.geometry.metric import VANISHED
+from lcfamily.geometry.scatter import Scatter
+from lcfamily.geometry.spaces import Function, LinearSpace, Space
+
+
+def leading_components(
+    space: Space,
+    data: Data,
+    regular: Scatter | None,
+    n_components: int | None,
+    cutoff: float,
+    centre: bool,
+) -> LinearSpace:
+    """The rows on their leading principal components.
+
+    Components whose singular value (of the data, or of the Gram matrix where that is what is
+    held) is under `cutoff` times the largest are rounding, and are dropped. Of the rest, this
+    keeps `n_components` if given, and otherwise the most on which the scatter `regular` is so:
+    measured against the data's own variance, its eigenvalues all exceed `cutoff` times the
+    largest. Explicit features that would all be kept are returned as they are.
+    """
+    cutoff = checks.number("pca_cutoff", cutoff, above=0, most=1)
+    explicit = isinstance(space, LinearSpace) and space.is_narrow
+    coordinates, deviations, lift = _components(space, data.weight, cutoff, centre)
+
+    most = len(deviations)
+    if regular is not None and most:
+        root = regular.root(coordinates)
+        most = _regular_count(root / deviations, cutoff)
+        if np.sum(root[:, :most] ** 2) <= VANISHED * space.total_scatter(data.weight):
+            most = 0
+    if most == 0:
+        raise ValueError(
+            "No principal component is left: the data or its scatter is zero on the leading one, "
+            "so the problem is degenerate. Use shrinkage > 0, without n_components."
+        )
+    kept = most if n_components is None else checks.integer("n_components", n_components)
+    if kept > most:
+        raise ValueError(
+            f"n_components={kept} is too many: the data or its scatter is singular on more than "
+            f"{most}. Use at most that, or shrinkage > 0 without n_components."
+        )
+    if explicit and isinstance(space, LinearSpace) and kept == space.X.shape[1]:
+        return space
+    _warn_if_signal_is_lost(space, data, coordinates[:, :kept])
+    return LinearSpace(coordinates[:, :kept], lift=lift)
+
+
+def _components(
+    space: Space, weight: Array, cutoff: float, centre: bool
+) -> tuple[Array, Array, Callable[[Array, float], Function]]:
+    """The rows' coordinates, each component's deviation, and the way back from leading ones."""
+    root, share = np.sqrt(weight)[:, None], centre * weight / weight.sum()
+    if isinstance(space, LinearSpace) and space.is_narrow:
+        X = arrays.dense(space.vectors)
+        _, deviations, directions = linalg.svd(root * (X - share @ X), full_matrices=False)
+        floor = max(cutoff * deviations[0], np.sqrt(VANISHED * EPS * weight @ (X**2).sum(axis=1)))
+        V = directions[deviations > floor].T
+        return X @ V, deviations[: V.shape[1]], lambda w, b: space.hyperplane(V[:, : len(w)] @ w, b)
+
+    K = space.gram()
+    centred = K - share @ K
+    centred -= (centred @ share)[:, None]
+    variances, vectors = linalg.eigh(root * centred * root.T)
+    keep = variances > max(cutoff * variances[-1], VANISHED * weight @ K.diagonal())
+    deviations = np.sqrt(variances[keep][::-1])
+    B = root * vectors[:, keep][:, ::-1] / deviations
+    B -= share[:, None] * B.sum(axis=0)
+    return K @ B, deviations, lambda w, b: space.expansion(B[:, : len(w)] @ w, b)
+
+
+def _regular_count(root: Array, cutoff: float) -> int:
+    """The most leading columns of `root` that are independent at the cutoff."""
+    if not root.any():
+        return 0
+    triangle = linalg.qr(root, mode="r")[0]
+    floor = np.sqrt(cutoff) * linalg.svdvals(triangle)[0]
+    # Adding a column never raises the smallest singular value, so bisection applies.
+    sizes = range(1, min(root.shape) + 1)
+    return bisect.bisect(sizes, False, key=lambda m: linalg.svdvals(triangle[:m, :m])[-1] <= floor)
+
+
+def _warn_if_signal_is_lost(space: Space, data: Data, coordinates: Array) -> None:
+    positive = data.y > 0
+    contrast = (
+        data.y * data.weight / np.where(positive, data.weight @ positive, data.weight @ ~positive)
+    )
+    if isinstance(space, LinearSpace):
+        whole = np.sum((contrast @ space.vectors) ** 2)
+    else:
+        whole = contrast @ space.gram() @ contrast
+    kept = np.sum((contrast @ coordinates) ** 2)
+    if kept < whole / 2 and whole > VANISHED * space.total_scatter(data.weight) / data.weight.sum():
+        warnings.warn(
+            f"The {coordinates.shape[1]} principal components that were kept miss "
+            f"{1 - kept / whole:.0%} of the squared distance between the class means, so this "
+            "model may not separate them. Use shrinkage > 0, without n_components.",
+            DiscardedSignalWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,86 @@
+"""The training data of one binary problem, as a method's pieces receive it."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from lcfamily import arrays
+from lcfamily.arrays import Array, ArrayLike, Matrix
+from lcfamily.geometry.graph import Graph, neighbour_graph
+
+HIDDEN_FEATURES = (
+    "kernel='precomputed' hides the features, and this method needs them: graphs and partitions "
+    "live in the input space. Pass the features, with a callable kernel."
+)
+
+
+class Data:
+    """Labelled rows with masses, and their neighbour graphs.
+
+    Attributes:
+        X: the rows, as a read-only float64 array. Sparse input is made dense only if this is read.
+        y: their labels. In a method's pieces these are ±1.
+        weight: their masses q, all positive. An integer mass stands for that many equal rows.
+        graphs: the graphs asked for so far, by `(n_neighbors, sigma, among)`.
+
+    >>> data = Data([[0.0], [1.0], [3.0], [9.0]], [1, 1, 1, -1])
+    >>> data.graph(n_neighbors=1, sigma=float("inf")).laplacian().toarray()
+    array([[ 1., -1.,  0.,  0.],
+           [-1.,  2., -1.,  0.],
+           [ 0., -1.,  1.,  0.],
+           [ 0.,  0.,  0.,  0.]])
+    """
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, weight: ArrayLike | None = None) -> None:
+        X, y = arrays.as_matrix(X), np.asarray(y)
+        if y.shape != X.shape[:1]:
+            raise ValueError(f"y has shape {y.shape} and X has {X.shape[0]} rows: give one a row.")
+        weight = arrays.as_weight(weight, len(y))
+        if not weight.all():
+            raise ValueError(f"weight is 0 in row {weight.argmin()}: leave such rows out of Data.")
+        self._hold(X, y, weight)
+
+    @classmethod
+    def unchecked(cls, X: Matrix | None, y: Array, weight: Array) -> Self:
+        """From arrays that are already valid. X is None where only a kernel matrix is known."""
+        data = cls.__new__(cls)
+        data._hold(X, y, weight)
+        return data
+
+    def _hold(self, X: Matrix | None, y: Array, weight: Array) -> None:
+        self._X, self.y, self.weight = X, y, weight
+        self.graphs: dict[tuple[int, float | str, str], Graph] = {}
+
+    @cached_property
+    def X(self) -> Array:
+        X = arrays.dense(self._stored).view()
+        X.flags.writeable = False
+        return X
+
+    @property
+    def _stored(self) -> Matrix:
+        if self._X is None:
+            raise ValueError(HIDDEN_FEATURES)
+        return self._X
+
+    def graph(self, n_neighbors: int, sigma: float | str = "auto", among: str = "same") -> Graph:
+        """The graph that joins each point to its nearest neighbours.
+
+        Args:
+            n_neighbors: how many distinct points each one is joined to, or all if there are
+                fewer. Ties in distance go by the points' lexicographic order.
+            sigma: the width of the heat weights. "auto" is the mean squared distance from a
+                point to its own neighbours, and `inf` gives unit weights.
+            among: where neighbours come from: the "same" class, any "other", or "all" rows.
+        """
+        key = (n_neighbors, sigma, among)
+        if key not in self.graphs:
+            self.graphs[key] = neighbour_graph(self._stored, self.y, self.weight, *key)
+        return self.graphs[key]
+
+    def class_means(self, values: Matrix) -> Matrix:
+        """For each row, the weighted mean of `values` over the rows of its class."""
+        classes, label = np.unique(self.y, return_inverse=True)
+        share = self.weight / np.bincount(label, self.weight)[label]
+        return (arrays.indicator(label, len(classes), share).T @ values)[label]

@@ -1,0 +1,127 @@
+"""Neighbour graphs with heat weights, and what is derived from them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from lcfamily import arrays, checks
+from lcfamily.arrays import Array, Matrix
+from lcfamily.geometry.neighbours import lexicographic_rank, nearest
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A k-nearest-neighbour graph, as `Data.graph` returns it.
+
+    Points i and j are joined, with heat weight vᵢⱼ = exp(−‖xᵢ − xⱼ‖²/σ), where either is among
+    the other's neighbours. Equal rows of a class are one node, whose mass q is their total
+    weight. Every method below speaks of the data's rows: a matrix gives a node's edges to the
+    first row that holds it, and a vector repeats a node's value for each of its rows.
+
+    Attributes:
+        sigma: the width σ in use.
+        node: each row's node.
+        first: each node's first row.
+        mass: each node's mass.
+        own: nodes × nodes, vᵢⱼ where j is one of i's own neighbours.
+    """
+
+    sigma: float
+    node: Array
+    first: Array
+    mass: Array
+    own: Matrix
+
+    def __repr__(self) -> str:
+        return f"Graph(n_nodes={len(self.mass)}, sigma={self.sigma:.6g})"
+
+    def adjacency(self) -> Matrix:
+        """V, sparse and symmetric, with the weight qᵢqⱼvᵢⱼ on each edge."""
+        to_rows = sparse.diags_array(self.mass) @ self._pick
+        return sparse.csr_array(to_rows.T @ self._heat @ to_rows)
+
+    def laplacian(self) -> Matrix:
+        """L = D − V, where the diagonal D makes each row sum to 0."""
+        V = self.adjacency()
+        return sparse.csr_array(sparse.diags_array(V.sum(axis=1)) - V)
+
+    def incidence(self) -> Matrix:
+        """B, with a row √Vᵢⱼ (eᵢ − eⱼ) for each edge, so that BᵀB = L."""
+        edges = sparse.triu(self._heat, format="coo")
+        root = np.sqrt(self.mass[edges.row] * self.mass[edges.col] * edges.data)
+        n = len(self.node)
+        tails, heads = self.first[edges.row], self.first[edges.col]
+        return arrays.indicator(tails, n, root) - arrays.indicator(heads, n, root)
+
+    def degree(self) -> Array:
+        """Σⱼ qⱼvᵢⱼ for each row: the heat that reaches it."""
+        return (self._heat @ self.mass)[self.node]
+
+    def n_neighbors(self) -> Array:
+        """How many neighbours of its own each row has: k, or fewer in a small class."""
+        return np.diff(self.own.indptr)[self.node]
+
+    def mean_heat(self) -> Array:
+        """hᵢ, the mean of vᵢⱼ over each row's own neighbours, and 0 where it has none."""
+        return self.own.sum(axis=1)[self.node] / np.maximum(self.n_neighbors(), 1)
+
+    def local_means(self, X: Matrix) -> Matrix:
+        """mᵢ = (qᵢxᵢ + Σⱼ qⱼvᵢⱼxⱼ) / (qᵢ + Σⱼ qⱼvᵢⱼ) for each row of X."""
+        return X - (self._from_local_mean @ X)[self.node]
+
+    def local_residuals(self) -> Matrix:
+        """R, with a row for each node, such that RX holds √qᵢ (xᵢ − mᵢ)."""
+        return sparse.diags_array(np.sqrt(self.mass)) @ self._from_local_mean
+
+    @cached_property
+    def _heat(self) -> Matrix:
+        return self.own.maximum(self.own.T)
+
+    @cached_property
+    def _pick(self) -> Matrix:
+        return arrays.indicator(self.first, len(self.node))
+
+    @cached_property
+    def _from_local_mean(self) -> Matrix:
+        # As Σⱼ qⱼvᵢⱼ (xᵢ − xⱼ) over the total mass, which stays accurate for faint weights.
+        pull = self._heat @ sparse.diags_array(self.mass)
+        total = pull.sum(axis=1)
+        difference = sparse.diags_array(total) - pull
+        return sparse.csr_array(
+            sparse.diags_array(1 / (self.mass + total)) @ difference @ self._pick
+        )
+
+
+def neighbour_graph(
+    X: Matrix, y: Array, weight: Array, n_neighbors: int, sigma: float | str, among: str
+) -> Graph:
+    """Build the graph that `Data.graph` describes."""
+    k = checks.integer("n_neighbors", n_neighbors)
+    among = checks.choice("among", among, ("same", "other", "all"))
+    if sigma != "auto":
+        sigma = checks.number("sigma", sigma, above=0, infinite=True, also="'auto'")
+
+    # Nodes are numbered in lexicographic order, so a tie goes to the lower number.
+    classes, label = np.unique(np.zeros_like(y) if among == "all" else y, return_inverse=True)
+    key = lexicographic_rank(X) * len(classes) + label
+    _, first, node = np.unique(key, return_index=True, return_inverse=True)
+    mass = np.bincount(node, weight)
+
+    links = []
+    for members in arrays.groups(label[first], len(classes)):
+        if among == "other":
+            pool = np.setdiff1d(np.arange(len(first)), members)
+            index, distance = nearest(X[first[pool]], X[first[members]], k)
+        else:
+            pool = members
+            index, distance = nearest(X[first[pool]], None, k)
+        links.append((np.repeat(members, index.shape[1]), pool[index].ravel(), distance.ravel()))
+    tails, heads, distances = map(np.concatenate, zip(*links, strict=True))
+
+    if isinstance(sigma, str):
+        sigma = float(np.average(distances, weights=mass[tails])) if distances.any() else math.inf
+    own = sparse.csr_array((np.exp(-distances / sigma), (tails, heads)), shape=(len(mass),) * 2)
+    return Graph(sigma, node, first, mass, own)

@@ -1,0 +1,122 @@
+"""The family's one rule for turning a scatter S into a metric M."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from lcfamily import checks
+from lcfamily.arrays import EPS, Array
+
+# A scatter whose trace is below this share of the data's own is zero up to rounding.
+VANISHED = 64 * EPS
+
+
+@dataclass(frozen=True)
+class Blend:
+    """M = identity · I + weight · S.
+
+    `scale` is the ν that was used, or NaN if none was. `vanished` tells that S was zero up to
+    rounding, and so was left out.
+    """
+
+    identity: float = 1.0
+    weight: float = 0.0
+    scale: float = np.nan
+    vanished: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """M in spectral form: S has the `eigenvalues` on the orthonormal columns of `basis`.
+
+    Nothing here is features × features unless S has full rank.
+    """
+
+    blend: Blend
+    basis: Array
+    eigenvalues: Array
+
+    def power(self, X: Array, p: float) -> Array:
+        """X Mᵖ."""
+        identity, weight = self.blend.identity, self.blend.weight
+        along = X @ self.basis
+        inside = (along * (identity + weight * self.eigenvalues) ** p) @ self.basis.T
+        if identity == 0 or self.basis.shape[1] == self.basis.shape[0]:
+            return inside
+        return inside + identity**p * (X - along @ self.basis.T)
+
+    def scatter_root(self) -> Array:
+        """F with FᵀF = S."""
+        return np.sqrt(self.eigenvalues)[:, None] * self.basis.T
+
+    def matrix(self) -> Array:
+        """M itself."""
+        return self.power(np.eye(len(self.basis)), 1)
+
+
+@dataclass(frozen=True)
+class MetricRule:
+    """M(S) = (1 − ρ) S/ν + ρ I, or I + λS where `scatter_weight` gives λ.
+
+    Args:
+        shrinkage: ρ. 1 ignores the scatter, and 0 is the papers' form.
+        scatter_scale: ν. "auto" is tr(S²)/tr(S), which does not depend on the dimension of the
+            feature space and gives C one meaning across methods.
+        scatter_weight: λ, which replaces both.
+
+    >>> MetricRule().metric(np.diag([2.0, 0.0])).matrix()
+    array([[1. , 0. ],
+           [0. , 0.5]])
+    """
+
+    shrinkage: float = 0.5
+    scatter_scale: float | str = "auto"
+    scatter_weight: float | None = None
+
+    def __post_init__(self) -> None:
+        checks.number("shrinkage", self.shrinkage, least=0, most=1)
+        if self.scatter_scale != "auto":
+            checks.number("scatter_scale", self.scatter_scale, above=0, also="'auto'")
+        if self.scatter_weight is not None:
+            checks.number("scatter_weight", self.scatter_weight, least=0, also="None")
+
+    @property
+    def ignores_scatter(self) -> bool:
+        """Whether M = I for every S."""
+        return self.shrinkage == 1 if self.scatter_weight is None else self.scatter_weight == 0
+
+    @property
+    def unshrunk(self) -> bool:
+        """Whether M is a multiple of S, and so singular where S is."""
+        return self.shrinkage == 0 and self.scatter_weight is None
+
+    def metric(self, root: Array, reference: float = 0.0) -> Metric:
+        """M for S = rootᵀ root. `reference` is the trace of the data's own scatter."""
+        # Singular values keep the small directions of S, which squaring first would lose.
+        compact = linalg.qr(root, mode="r")[0][: root.shape[1]] if _is_tall(root) else root
+        _, singular, directions = linalg.svd(compact, full_matrices=False)
+        eigenvalues = singular**2
+        blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
+        return Metric(blend, directions.T, eigenvalues)
+
+    def blend(self, similar: Array, reference: float = 0.0) -> Blend:
+        """The coefficients of M, from any square matrix with the nonzero eigenvalues of S."""
+        return self._blend(similar, similar.T, np.trace(similar), reference)
+
+    def _blend(self, left: Array, right: Array, trace: float, reference: float) -> Blend:
+        if self.ignores_scatter:
+            return Blend()
+        if trace <= VANISHED * reference:
+            return Blend(vanished=True)
+        if self.scatter_weight is not None:
+            return Blend(1.0, float(self.scatter_weight))
+        if isinstance(self.scatter_scale, str):
+            scale = float(np.sum(left / trace * right))
+        else:
+            scale = float(self.scatter_scale)
+        return Blend(float(self.shrinkage), (1 - self.shrinkage) / scale, scale)
+
+
+def _is_tall(matrix: Array) -> bool:
+    return matrix.shape[0] > 2 * matrix.shape[1]

@@ -1,0 +1,120 @@
+"""Scatters and memberships.
+
+Each scatter is S = (RX)ᵀ(RX) for an operator R on the rows, so wᵀSw = ‖Rf‖² with f = Xw. The
+functions here return R, which serves for every kernel; `scatter_matrix` turns it into S.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+
+from lcfamily import arrays
+from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
+from lcfamily.geometry.data import Data
+
+Operator: TypeAlias = Any
+"""R: a dense or sparse matrix or a `LinearOperator`, or a list of them, whose scatters add."""
+
+
+def within_class(data: Data) -> Operator:
+    """R of the within-class scatter, S = Σ qᵢ (xᵢ − class mean)(xᵢ − class mean)ᵀ."""
+    root = np.sqrt(data.weight)[:, None]
+
+    def forward(F: Array) -> Array:
+        F = F.reshape(len(root), -1)
+        return root * (F - data.class_means(F))
+
+    def backward(G: Array) -> Array:
+        return root * forward(
+            G.reshape(len(root), -1) / root
+        )  # R = P√Q with P a symmetric projection
+
+    n = len(root)
+    return LinearOperator((n, n), forward, backward, forward, np.float64, backward)
+
+
+def locality_preserving(data: Data, n_neighbors: int = 5, sigma: float | str = "auto") -> Operator:
+    """R of the locality-preserving scatter, S = Xᵀ(D − V)X on each class's neighbour graph."""
+    return data.graph(n_neighbors, sigma).incidence()
+
+
+def locality_correlation(data: Data, n_neighbors: int = 5, sigma: float | str = "auto") -> Operator:
+    """R of the locality-correlation scatter, S = Σ qᵢ (xᵢ − local mean)(xᵢ − local mean)ᵀ."""
+    return data.graph(n_neighbors, sigma).local_residuals()
+
+
+def locality_membership(data: Data, n_neighbors: int = 5, sigma: float | str = "auto") -> Array:
+    """sᵢ = hᵢ / (mean of h in its class), hᵢ being the mean heat weight to its own neighbours.
+
+    It is 1 throughout a class whose mean is 0.
+    """
+    heat = data.graph(n_neighbors, sigma).mean_heat()
+    typical = data.class_means(heat)
+    return np.divide(heat, typical, out=np.ones_like(heat), where=typical > 0)
+
+
+def scatter_matrix(R: Operator, X: ArrayLike) -> Array:
+    """S = (RX)ᵀ(RX), features × features.
+
+    >>> data = Data([[0.0], [2.0], [10.0], [14.0]], [-1, -1, 1, 1])
+    >>> scatter_matrix(within_class(data), data.X)
+    array([[10.]])
+    """
+    X = arrays.as_matrix(X)
+    root = Scatter(R, X.shape[0]).root(X)
+    return root.T @ root
+
+
+class Scatter:
+    """A checked operator R, in whichever form it was given."""
+
+    def __init__(self, R: Operator, n_rows: int) -> None:
+        parts = R if isinstance(R, list | tuple) else [R]
+        self.parts = [_as_operator(part, n_rows) for part in parts]
+        self.n_rows = n_rows
+
+    def root(self, X: Matrix) -> Array:
+        """RX."""
+        X = arrays.dense(X)
+        return _finite(np.vstack([part @ X for part in self.parts]))
+
+    def quadratic(self, K: Array) -> Array:
+        """RᵀRK, without holding RK, which has a row for every edge of a graph."""
+        product = np.zeros_like(K)
+        for part in self.parts:
+            for columns in arrays.row_blocks(K.shape[1], part.shape[0]):
+                product[:, columns] += part.T @ (part @ K[:, columns])
+        return _finite(product)
+
+    def ignores_constants(self) -> bool:
+        """Whether R1 = 0 up to rounding, so that S does not depend on the origin."""
+        probes = np.column_stack([np.ones(self.n_rows), np.cos(np.arange(self.n_rows))])
+        constant, varying = np.linalg.norm(self.root(probes), axis=0)
+        return bool(constant <= 64 * np.sqrt(self.n_rows) * EPS * varying)
+
+
+def _as_operator(R: Operator, n_rows: int) -> LinearOperator:
+    if not (sparse.issparse(R) or isinstance(R, LinearOperator)):
+        R = np.asarray(R, dtype=np.float64)
+    if len(R.shape) != 2 or R.shape[1] != n_rows:
+        raise ValueError(
+            f"The scatter operator has shape {R.shape}, but it acts on {n_rows} rows: return R "
+            f"with {n_rows} columns, not the matrix S = (RX)ᵀ(RX)."
+        )
+    if isinstance(R, LinearOperator):
+        try:
+            R.rmatvec(np.zeros(R.shape[0]))
+        except NotImplementedError:  # kernel forms need Rᵀ
+            R = R @ np.eye(n_rows)
+    return aslinearoperator(R)
+
+
+def _finite(values: Array) -> Array:
+    if not np.isfinite(values).all():
+        raise ValueError(
+            "The scatter operator gave NaN or infinity. Check it for a division by zero, and for "
+            "the root of a negative weight: subtracting a scatter is not convex."
+        )
+    return values

@@ -1,0 +1,175 @@
+"""Training rows as vectors φ(x), held explicitly or through a kernel, and functions on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from lcfamily import arrays, checks
+from lcfamily.arrays import EPS, Array, Matrix
+from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root
+
+# How many n × n arrays a method that transforms a Gram matrix holds at its peak.
+_GRAM_COPIES = 5
+
+
+class Function(NamedTuple):
+    """f(x) = Σⱼ coefⱼ gⱼ(x) + intercept, for j in `terms`.
+
+    gⱼ(x) is feature j in a linear model, and k(xⱼ, x) for training row j in a kernel model.
+    """
+
+    terms: Array
+    coef: Array
+    intercept: float
+
+    @classmethod
+    def constant(cls, value: float) -> "Function":
+        return cls(np.zeros(0, dtype=np.intp), np.zeros(0), value)
+
+
+class Piecewise(NamedTuple):
+    """share · shared(x) + own(x) where `local[region]` is (share, own), and else shared(x)."""
+
+    shared: Function
+    local: dict[int, tuple[float, Function]]
+
+
+def _in_features(w: Array, b: float) -> Function:
+    terms = np.flatnonzero(w)
+    return Function(terms, w[terms], b)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearSpace:
+    """φ(x) = x − origin.
+
+    `lift` turns a hyperplane on the columns of X into a function of the caller's input.
+    """
+
+    X: Matrix
+    origin: Array | None = None
+    lift: Callable[[Array, float], Function] = _in_features
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether features × features matrices are the smaller kind."""
+        return self.X.shape[1] <= self.X.shape[0]
+
+    @cached_property
+    def vectors(self) -> Matrix:
+        """φ for each row, sparse where X is."""
+        return self.X if self.origin is None else arrays.shifted(self.X, self.origin)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, X=arrays.take(self.X, rows))
+
+    def centred(self, weight: Array) -> Self:
+        """The same points about a nearby origin: no change to a problem with a free intercept."""
+        return replace(self, origin=arrays.near_origin(self.X, weight))
+
+    def uncentred(self) -> Self:
+        return replace(self, origin=None)
+
+    def coordinates(self) -> Matrix:
+        return self.vectors
+
+    def gram(self) -> Array:
+        _check_gram_size(self.X.shape[0])
+        return Kernel("linear").values(self.vectors, self.vectors)
+
+    def total_scatter(self, weight: Array) -> float:
+        """The size beside which a scatter on these points may be rounding."""
+        about_mean = arrays.spread(self.X, weight, arrays.mean(self.X, weight))
+        return float(weight @ (about_mean + EPS * arrays.squared_norms(self.X)))
+
+    def hyperplane(self, w: Array, b: float) -> Function:
+        """w·φ(x) + b."""
+        return self.lift(w, b if self.origin is None else b - float(w @ self.origin))
+
+    def expansion(self, beta: Array, b: float) -> Function:
+        """Σ βᵢ φ(xᵢ)·φ(x) + b."""
+        return self.hyperplane(beta @ self.vectors, b)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMatrix:
+    """A kernel on all the training rows. Its whole matrix is computed at most once."""
+
+    kernel: Kernel
+    X: Matrix
+
+    @cached_property
+    def whole(self) -> Array:
+        _check_gram_size(self.X.shape[0])
+        if self.kernel.kind == "precomputed":
+            return checked_gram(arrays.dense(self.X))
+        K = self.kernel.values(self.X, self.X)
+        return K if self.kernel.is_positive else checked_gram(K)
+
+    def block(self, rows: Array) -> Array:
+        if len(rows) == self.X.shape[0]:
+            return self.whole
+        if not self.kernel.is_positive:
+            return self.whole[np.ix_(rows, rows)]
+        _check_gram_size(len(rows))
+        points = self.X[rows]
+        return self.kernel.values(points, points)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSpace:
+    """φ(x)·φ(z) = k(x, z), on the given `rows` of the training set."""
+
+    matrix: KernelMatrix
+    rows: Array
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def centred(self, weight: Array) -> Self:
+        """Unchanged: kernel values carry their rounding already, so centring gains nothing."""
+        return self
+
+    def uncentred(self) -> Self:
+        return self
+
+    def coordinates(self) -> Array:
+        """The rows in an orthonormal basis of their span, where a linear statement applies."""
+        return gram_root(self.gram())
+
+    def gram(self) -> Array:
+        return self._gram
+
+    def total_scatter(self, weight: Array) -> float:
+        """The size beside which a scatter on these points may be rounding."""
+        return float(weight @ self.gram().diagonal())
+
+    def expansion(self, beta: Array, b: float) -> Function:
+        """Σ βᵢ k(xᵢ, x) + b."""
+        used = np.flatnonzero(beta)
+        return Function(self.rows[used], beta[used], b)
+
+    @cached_property
+    def _gram(self) -> Array:
+        return self.matrix.block(self.rows)
+
+
+Space: TypeAlias = LinearSpace | KernelSpace
+
+
+def feature_space(kernel: Kernel, X: Matrix) -> Space:
+    """The rows of X under `kernel`."""
+    if kernel.kind == "linear":
+        return LinearSpace(X)
+    return KernelSpace(KernelMatrix(kernel, X), np.arange(X.shape[0]))
+
+
+def _check_gram_size(n: int) -> None:
+    checks.memory(
+        _GRAM_COPIES * n**2,
+        f"Working with the {n:,} x {n:,} kernel matrix",
+        "Use fewer rows, or kernel='linear' on features from sklearn's Nystroem.",
+    )

@@ -1,0 +1,100 @@
+"""The locality-sensitive classifier: Algorithm 1 of Qi, Tian and Huang (2011)."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+
+from lcfamily import arrays
+from lcfamily.arrays import Array
+from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.training import Task
+from lcfamily.geometry.regions import by_region
+from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.methods.region_svm import RegionSVM, Stack
+from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.reductions.scatter import plain
+from lcfamily.solvers import Canonical, Loss, Result, Solver
+
+
+class LSC(RegionSVM):
+    """minimise  Σ_l ½‖w_l‖² + C Σ ξᵢ   subject to  yᵢ(w_l·xᵢ + b_l) ≥ 1 − ξᵢ,  ξ ≥ 0.
+
+    l is the region of xᵢ, so this is one SVM a region. The dual is the sum of their duals:
+
+        maximise  Σ αᵢ − ½ Σ_l ‖Σ_{i in l} αᵢyᵢxᵢ‖²   subject to  0 ≤ α ≤ C,  Σ_{i in l} αᵢyᵢ = 0
+
+    A region with one class predicts it, with the decision value ±1, with or without
+    `fit_intercept`. A region unseen in training uses an SVM on all the data, which is no part of
+    the problem above and is certified in `fallback_certificates_`. The default form is the
+    printed one. Use it as the baseline that shows what `LSSVM` gains by coupling the regions.
+
+    >>> X, y = [[0, 0], [0, 1], [9, 9], [9, 8]], [0, 0, 1, 1]
+    >>> LSC().fit(X, y).decision_function(X)
+    array([-1., -1.,  1.,  1.])
+    """
+
+    printed: ClassVar[dict[str, Any]] = {"n_partitions": 1}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # scikit-learn expects a large class weight to win everywhere. In a pure region it cannot.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+    def _primal(self, task: Task) -> cp.Problem:
+        X, stack = task.space.coordinates(), self._stack(task)
+        L = len(stack.owner)
+        w, b = cp.Variable((L, X.shape[1]), name="w"), cp.Variable(L, name="b")
+        f = by_region(X[stack.row], stack.region, L) @ cp.vec(w, order="C") + b[stack.region]
+        fixed = np.flatnonzero(~self._has_intercept(task, stack))
+        constraints = [(b[fixed] == 0).set_label("no intercept")] if len(fixed) else []
+        loss = self._loss(task).take(stack.row)
+        return soft_margin_primal(cp.sum_squares(w) / 2, f, loss, self.C, constraints)
+
+    def _dual(self, task: Task) -> cp.Problem:
+        space = task.space.centred(task.data.weight) if self.fit_intercept else task.space
+        stack = self._stack(task)
+        X = by_region(space.coordinates()[stack.row], stack.region, len(stack.owner))
+        members = arrays.indicator(stack.region, len(stack.owner)).T.tocsr()
+        return soft_margin_dual(
+            lambda signed: cp.sum_squares(X.T @ signed),
+            self._loss(task).take(stack.row),
+            self.C,
+            members[np.flatnonzero(self._has_intercept(task, stack))],
+        )
+
+    def _has_intercept(self, task: Task, stack: Stack) -> Array:
+        one_class = np.abs(np.bincount(stack.region, task.data.y[stack.row])) == np.bincount(
+            stack.region
+        )
+        return one_class | self.fit_intercept
+
+    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
+        loss = self._loss(task).times(self.C)
+        everywhere, fallback = self._svm(task, np.arange(len(loss)), loss, solver)
+        functions, results, alpha = [], [], np.zeros(len(loss))
+        for labels in task.regions:
+            local = {}
+            for region, rows in enumerate(arrays.groups(labels, labels.max() + 1)):
+                if len(rows):
+                    function, result = self._svm(task, rows, loss.take(rows), solver)
+                    local[region] = (0.0, function)
+                    results.append(result)
+                    alpha[rows] += result.solution.alpha / len(task.regions)
+            functions.append(Piecewise(everywhere, local))
+        return BinaryFit.of(task, functions, alpha, results, fallback)
+
+    def _svm(self, task: Task, rows: Array, loss: Loss, solver: Solver) -> tuple[Function, Result]:
+        if not np.ptp(loss.y):
+            return Function.constant(loss.y[0] * max(loss.margin.max(), 1.0)), Result.zero(
+                len(rows)
+            )
+        space = task.space.take(rows)
+        features, function, _ = plain(
+            space.centred(task.data.weight[rows]) if self.fit_intercept else space
+        )
+        result = solver.solve(Canonical(features, loss, self.fit_intercept))
+        return function(result.solution.point, result.solution.intercept), result

@@ -1,0 +1,107 @@
+"""The locality-sensitive SVM: Eqs. 9 and 11 of Qi, Tian and Huang (2011)."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from lcfamily import checks
+from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.training import Task
+from lcfamily.geometry.regions import by_region
+from lcfamily.methods.method import MetricMethod
+from lcfamily.methods.region_svm import RegionSVM, Stack
+from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.reductions.regions import Coupling, LocalMetrics, explicit_rows
+from lcfamily.solvers import Canonical, Solver
+
+
+class LSSVM(RegionSVM, MetricMethod):
+    """minimise  (λ/2)‖w‖² + ½ Σ_l (w − w_l)ᵀM_l(w − w_l) + C Σ ξᵢ
+
+    subject to  yᵢ w_lᵀM_l xᵢ ≥ 1 − ξᵢ,  ξ ≥ 0
+
+    l is the region of xᵢ, and M_l = M(S_l) for its correlation matrix S_l = (1/N_l) Σ x xᵀ. With
+    xⱼ in region m, the dual is
+
+        maximise  Σ αᵢ − ½ Σ αᵢαⱼ yᵢyⱼ (xᵢᵀM_l M_m xⱼ/λ + δ_lm xᵢᵀM_l xⱼ)   subject to  0 ≤ α ≤ C
+
+    A region unseen in training uses w·x. By default M_l = (S_l/ν + I)/2, x ends in a constant
+    feature 1, and 8 partitions are averaged; `primal` and `dual` state the sum of their problems.
+    `paper()` gives the printed problem, with M_l = S_l, no constant and one partition.
+    `paper(shrinkage=1)` is LSSVM-NLC, and `kernel="linear"` is lin-LSSVM. Use it for a curved
+    boundary from linear pieces.
+
+    Args:
+        lam: λ. The larger it is, the more the regions are left to themselves.
+
+    Attributes:
+        scatter_scale_: for each partition, the ν of each region.
+
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(200, noise=0.05, factor=0.4, random_state=0)
+    >>> LSSVM(C=10).fit(X, y).score(X, y)
+    1.0
+    """
+
+    lam: float = 1.0
+    n_partitions: int = 8
+
+    printed: ClassVar[dict[str, Any]] = {
+        "shrinkage": 0.0,
+        "scatter_scale": 1.0,
+        "scatter_weight": None,
+        "fit_intercept": False,
+        "n_partitions": 1,
+    }
+
+    def _primal(self, task: Task) -> cp.Problem:
+        stack, local = self._setting(task)
+        P, L, d = len(task.regions), len(stack.owner), local.X.shape[1]
+        w = cp.Variable(d if P == 1 else (P, d), name="w")
+        w_local = cp.Variable((L, d), name="w_local")
+
+        offset = cp.vec(w_local - cp.reshape(w, (P, d), order="C")[stack.owner], order="C")
+        identity = np.repeat([M.blend.identity for M in local.metrics], d)
+        roots = sparse.block_diag(
+            [np.sqrt(M.blend.weight) * M.scatter_root() for M in local.metrics]
+        )
+        coupling = cp.sum_squares(roots @ offset)
+        if identity.any():
+            coupling += cp.sum_squares(cp.multiply(np.sqrt(identity), offset))
+
+        regulariser = (self.lam * cp.sum_squares(w) + coupling) / 2
+        f = by_region(local.power(1), stack.region, L) @ cp.vec(w_local, order="C")
+        return soft_margin_primal(regulariser, f, self._loss(task).take(stack.row), self.C)
+
+    def _dual(self, task: Task) -> cp.Problem:
+        stack, local = self._setting(task)
+        shared = by_region(local.power(1), stack.draw, len(task.regions))
+        own = by_region(local.power(0.5), stack.region, len(stack.owner))
+
+        def quadratic(signed: cp.Expression) -> cp.Expression:
+            return cp.sum_squares(shared.T @ signed) / self.lam + cp.sum_squares(own.T @ signed)
+
+        return soft_margin_dual(quadratic, self._loss(task).take(stack.row), self.C, None)
+
+    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
+        loss = self._loss(task).times(self.C)
+        functions, results, scales = [], [], []
+        for labels in task.regions:
+            features, function, blends = self._coupling.reduce(task.space, task.data.weight, labels)
+            results.append(solver.solve(Canonical(features, loss, intercept=False)))
+            functions.append(function(results[-1].solution.point))
+            scales.append(np.array([blend.scale for blend in blends]))
+        alpha = np.mean([result.solution.alpha for result in results], axis=0)
+        return BinaryFit.of(task, functions, alpha, results, scatter_scale_=scales)
+
+    @property
+    def _coupling(self) -> Coupling:
+        return Coupling(self._rule, checks.number("lam", self.lam, above=0), self.fit_intercept)
+
+    def _setting(self, task: Task) -> tuple[Stack, LocalMetrics]:
+        stack, coupling = self._stack(task), self._coupling
+        X, weight = explicit_rows(task.space, coupling.constant), task.data.weight
+        return stack, LocalMetrics(X[stack.row], weight[stack.row], stack.region, coupling.rule)

@@ -1,0 +1,147 @@
+"""The SVM whose margin is measured in the metric of a scatter."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lcfamily import arrays
+from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.training import Task
+from lcfamily.exceptions import VanishedScatterWarning
+from lcfamily.geometry import Data, Metric, Operator
+from lcfamily.geometry.components import leading_components
+from lcfamily.geometry.metric import Blend
+from lcfamily.geometry.scatter import Scatter
+from lcfamily.geometry.spaces import LinearSpace, Piecewise, Space
+from lcfamily.methods.method import MetricMethod
+from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.reductions.scatter import reduce
+from lcfamily.solvers import Canonical, Solver
+
+
+class ScatterSVM(MetricMethod):
+    """minimise  ½ wᵀM(S)w + C Σ sᵢξᵢ   subject to  yᵢ(w·xᵢ + b) ≥ 1 − ξᵢ,  ξ ≥ 0.
+
+    The dual is
+
+        maximise  Σ αᵢ − ½ Σ αᵢαⱼ yᵢyⱼ xᵢᵀM⁻¹xⱼ   subject to  0 ≤ αᵢ ≤ C sᵢ,  yᵀα = 0
+
+    with M(S) = (1 − ρ) S/ν + ρ I. Subclass this for a variant: annotated fields become
+    parameters, and `scatter`, `membership` and `margin` each supply one piece of mathematics.
+
+    By default ρ = ½, and M is always regular. `paper()` gives the printed wᵀSw + C Σ ξᵢ, which
+    is degenerate where S is singular. As in the papers, it is then solved on the most leading
+    components of PCA, or kernel PCA, on which S is regular. That is another problem, and the
+    only one that the certificate speaks of.
+
+    Args:
+        n_components: if given, solve on this many principal components.
+        pca_cutoff: the relative size at which a component, or S in some direction, counts as 0.
+
+    Attributes:
+        scatter_scale_, sigma_: the ν and the graph's σ in use, where there are any.
+        n_components_: the dimension of the problem solved, where PCA was considered.
+
+    >>> class Cautious(ScatterSVM):
+    ...     k: int = 5
+    ...     def scatter(self, data):
+    ...         return data.graph(self.k).incidence()
+    ...     def membership(self, data):
+    ...         return 1 / (1 + data.graph(self.k, among="other").degree())
+    >>> Cautious(k=1).fit([[0], [1], [4], [6]], list("aabb")).predict([[2], [5]]).tolist()
+    ['a', 'b']
+    """
+
+    n_components: int | None = None
+    pca_cutoff: float = 1e-10
+
+    printed: ClassVar[dict[str, Any]] = {
+        "shrinkage": 0.0,
+        "scatter_scale": 0.5,
+        "scatter_weight": None,
+    }
+
+    def scatter(self, data: Data) -> Operator | None:
+        """R, such that S = (RX)ᵀ(RX): dense, sparse or a `LinearOperator`, with a column a row.
+
+        A list of operators adds their scatters. None means M = I.
+        """
+        return None
+
+    def _primal(self, task: Task) -> cp.Problem:
+        space, scatter = self._setting(task)
+        X = space.uncentred().coordinates()
+        w = cp.Variable(X.shape[1], name="w")
+        b = cp.Variable(name="b") if self.fit_intercept else 0.0
+        wMw = cp.sum_squares(w)
+        if scatter is not None:
+            M = self._metric(task, space, scatter)
+            wSw = cp.sum_squares(np.sqrt(M.blend.weight) * M.scatter_root() @ w)
+            wMw = M.blend.identity * wMw + wSw if M.blend.identity else wSw
+        return soft_margin_primal(wMw / 2, X @ w + b, self._loss(task), self.C)
+
+    def _dual(self, task: Task) -> cp.Problem:
+        space, scatter = self._setting(task)
+        X = space.coordinates()
+        if scatter is not None:
+            X = self._metric(task, space, scatter).power(arrays.dense(X), -0.5)
+        intercepts = np.ones((1, X.shape[0])) if self.fit_intercept else None
+        return soft_margin_dual(
+            lambda signed: cp.sum_squares(X.T @ signed), self._loss(task), self.C, intercepts
+        )
+
+    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
+        space, scatter = self._setting(task)
+        features, function, blend = reduce(space, scatter, self._rule, task.data.weight)
+        self._warn_if_vanished(blend)
+        loss = self._loss(task).times(self.C)
+        result = solver.solve(Canonical(features, loss, self.fit_intercept))
+
+        choices: dict[str, Any] = {}
+        if not np.isnan(blend.scale):
+            choices["scatter_scale_"] = blend.scale
+        if task.data.graphs:
+            choices["sigma_"] = next(iter(task.data.graphs.values())).sigma
+        if isinstance(space, LinearSpace) and self._projects(scatter):
+            choices["n_components_"] = space.X.shape[1]
+        solution = result.solution
+        functions = [Piecewise(function(solution.point, solution.intercept), {})]
+        return BinaryFit.of(task, functions, solution.alpha, [result], **choices)
+
+    def _setting(self, task: Task) -> tuple[Space, Scatter | None]:
+        """The vectors that the problem is stated on, and the scatter's operator."""
+        data, space = task.data, task.space
+        R = None if self._rule.ignores_scatter else self.scatter(data)
+        scatter = None if R is None else Scatter(R, len(task.rows))
+        centre = self.fit_intercept and (scatter is None or scatter.ignores_constants())
+        if centre:
+            space = space.centred(data.weight)
+        if self._projects(scatter):
+            regular = scatter if self._rule.unshrunk else None
+            space = leading_components(
+                space, data, regular, self.n_components, self.pca_cutoff, centre
+            )
+            space = space.centred(data.weight) if centre else space
+        return space, scatter
+
+    def _projects(self, scatter: Scatter | None) -> bool:
+        return self.n_components is not None or (scatter is not None and self._rule.unshrunk)
+
+    def _metric(self, task: Task, space: Space, scatter: Scatter) -> Metric:
+        root = scatter.root(space.coordinates())
+        metric = self._rule.metric(root, space.total_scatter(task.data.weight))
+        self._warn_if_vanished(metric.blend)
+        return metric
+
+    def _warn_if_vanished(self, blend: Blend) -> None:
+        if blend.vanished:
+            warnings.warn(
+                f"The scatter of {type(self).__name__} has vanished, so its locality term is left "
+                "out and M = I. Either each class is a single point, or the graph's weights are "
+                "all near 0: raise sigma, or use sigma='auto'.",
+                VanishedScatterWarning,
+                stacklevel=2,
+            )

@@ -1,0 +1,121 @@
+"""LSSVM as a plain SVM without intercept, by the feature map of Qi's Appendix B.
+
+For x in region l, φ(x) = (M_l x/√λ, 0, …, M_l^½ x, …, 0), and u = (√λ w, v₁, …, v_L) with
+v_l = M_l^½ (w_l − w). A constant feature, where asked for, is the last one of x.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lcfamily import arrays
+from lcfamily.arrays import Array
+from lcfamily.geometry.metric import Blend, MetricRule
+from lcfamily.geometry.regions import by_region, correlation_root
+from lcfamily.geometry.spaces import Function, LinearSpace, Piecewise, Space
+from lcfamily.solvers.features import Features, Gram, Vectors
+
+
+class Reduction(NamedTuple):
+    """The canonical `features`, the way back from a point, and each region's metric."""
+
+    features: Features
+    function: Callable[[Array], Piecewise]
+    blends: list[Blend]
+
+
+class LocalMetrics:
+    """Each region's M_l = M(S_l), for explicit rows X and their `region`, numbered from 0."""
+
+    def __init__(self, X: Array, weight: Array, region: Array, rule: MetricRule) -> None:
+        self.X, self.members = X, arrays.groups(region, region.max() + 1)
+        reference = np.average(arrays.squared_norms(X), weights=weight)
+        roots = (correlation_root(X[rows], weight[rows]) for rows in self.members)
+        self.metrics = [rule.metric(root, reference) for root in roots]
+
+    def power(self, p: float) -> Array:
+        """M_lᵖ x for each row x, l being its region."""
+        product = np.empty_like(self.X)
+        for rows, metric in zip(self.members, self.metrics, strict=True):
+            product[rows] = metric.power(self.X[rows], p)
+        return product
+
+
+def explicit_rows(space: Space, constant: bool) -> Array:
+    """The rows' coordinates, followed by a 1 if `constant`."""
+    X = arrays.dense(space.coordinates())
+    return np.column_stack([X, np.ones(len(X))]) if constant else X
+
+
+@dataclass(frozen=True)
+class Coupling:
+    """How the regions are tied to the global classifier."""
+
+    rule: MetricRule
+    lam: float
+    constant: bool
+
+    def reduce(self, space: Space, weight: Array, labels: Array) -> Reduction:
+        """For rows in the regions `labels`, by whichever form holds the smaller matrices."""
+        names, region = np.unique(labels, return_inverse=True)
+        if isinstance(space, LinearSpace) and space.is_narrow:
+            return self._mapped(space, weight, region, names.tolist())
+        return self._kernelised(space, weight, region, names.tolist())
+
+    def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: list) -> Reduction:
+        local = LocalMetrics(explicit_rows(space, self.constant), weight, region, self.rule)
+        shared = sparse.csr_array(local.power(1) / np.sqrt(self.lam))
+        own = by_region(local.power(0.5), region, len(names))
+
+        def hyperplane(w: Array) -> Function:
+            return space.hyperplane(w[:-1], w[-1]) if self.constant else space.hyperplane(w, 0.0)
+
+        def function(u: Array) -> Piecewise:
+            w, *offsets = u.reshape(len(names) + 1, -1)
+            w = w / np.sqrt(self.lam)
+            pieces = {
+                name: (0.0, hyperplane(metric.power(w, 1) + metric.power(v, 0.5)))
+                for name, metric, v in zip(names, local.metrics, offsets, strict=True)
+            }
+            return Piecewise(hyperplane(w), pieces)
+
+        features = Vectors(sparse.hstack([shared, own], format="csr"))
+        return Reduction(features, function, [metric.blend for metric in local.metrics])
+
+    def _kernelised(self, space: Space, weight: Array, region: Array, names: list) -> Reduction:
+        # M_l x = Σⱼ Aᵢⱼ xⱼ over the region of x = xᵢ, so the dual kernel is AKAᵀ/λ + blocks of AK.
+        K = space.gram() + self.constant
+        members = arrays.groups(region, len(names))
+        share = weight / np.bincount(region, weight)[region]
+        reference = np.average(K.diagonal(), weights=weight)
+        blends, blocks = [], []
+        for rows in members:
+            correlation = K[np.ix_(rows, rows)] * share[rows]
+            blends.append(blend := self.rule.blend(correlation, reference))
+            blocks.append(blend.identity * np.eye(len(rows)) + blend.weight * correlation)
+        AK, dual = np.empty_like(K), np.empty_like(K)
+        for rows, A in zip(members, blocks, strict=True):
+            AK[rows] = A @ K[rows]
+        for rows, A in zip(members, blocks, strict=True):
+            dual[rows] = A @ AK[:, rows].T / self.lam
+            dual[np.ix_(rows, rows)] += AK[np.ix_(rows, rows)]
+
+        def expansion(part: Space, beta: Array) -> Function:
+            return part.expansion(beta, self.constant * beta.sum())
+
+        def function(beta: Array) -> Piecewise:
+            gamma = np.empty_like(beta)  # w = Σ γᵢxᵢ
+            for rows, A in zip(members, blocks, strict=True):
+                gamma[rows] = beta[rows] @ A / self.lam
+            # w_lᵀM_l x is ρ w·x, plus an expansion on the region's own rows.
+            pulled = share * (K @ gamma)
+            pieces = {}
+            for name, rows, blend in zip(names, members, blends, strict=True):
+                own = self.lam * gamma[rows] + blend.weight * pulled[rows]
+                pieces[name] = (blend.identity, expansion(space.take(rows), own))
+            return Piecewise(expansion(space, gamma), pieces)
+
+        return Reduction(Gram((dual + dual.T) / 2), function, blends)

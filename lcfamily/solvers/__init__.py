@@ -1,0 +1,18 @@
+"""The canonical problem, its solvers and its certificate."""
+
+from lcfamily.solvers.canonical import Canonical, Loss, Solution
+from lcfamily.solvers.certificate import Certificate, certify
+from lcfamily.solvers.features import Gram, Vectors
+from lcfamily.solvers.solver import Result, Solver
+
+__all__ = [
+    "Canonical",
+    "Certificate",
+    "Gram",
+    "Loss",
+    "Result",
+    "Solution",
+    "Solver",
+    "Vectors",
+    "certify",
+]
