@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import lcfamily
 from lcfamily.datasets import embedded_datasets, read_dataset
@@ -95,8 +96,6 @@ def _compare(arguments: argparse.Namespace) -> None:
 
 
 def _report(study: Study, methods: dict[str, Any]) -> str:
-    import pandas as pd
-
     summary = {"mean": (100 * study.table.mean()).map("{:.1f}".format)}
     summary["worst certified gap"] = study.gaps.max().map("{:.0e}".format)
     table = pd.concat([(100 * study.table).map("{:.1f}".format), pd.DataFrame(summary).T])

@@ -11,6 +11,7 @@ from scipy.io import loadmat
 from sklearn.datasets import load_svmlight_file
 
 from lcfamily.arrays import Array
+from lcfamily.datasets.tables import read_table, split_table
 
 _LIBSVM_LINE = re.compile(rb"^\s*[-+.\d]+[ \t]+\d+:\S+([ \t]+\d+:\S+)*\s*$", re.MULTILINE)
 _MATLAB_NAMES = [("X", "y"), ("X", "Y"), ("fea", "gnd")]
@@ -29,8 +30,6 @@ def read_dataset(
         X and y. X is a float array, sparse for LIBSVM, with NaN where a value is missing. A
         table with text columns gives a data frame.
     """
-    from lcfamily.datasets.tables import read_table, split_table
-
     path = Path(path)
     try:
         with path.open("rb") as file:

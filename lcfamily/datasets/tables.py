@@ -41,7 +41,7 @@ def read_table(path: Path) -> pd.DataFrame:
     is_text = cells.notna() & numbers.isna()
     numeric = numbers.iloc[1:].notna().sum() > is_text.iloc[1:].sum()
 
-    names = list(range(cells.shape[1]))
+    names: list[str | int] = list(range(cells.shape[1]))
     if _has_header(cells, numbers, numeric):
         names = [name if isinstance(name, str) else i for i, name in enumerate(cells.iloc[0])]
         cells, numbers, is_text = cells.iloc[1:], numbers.iloc[1:], is_text.iloc[1:]

@@ -1,13 +1,12 @@
 """Cross-validate several methods on several data sets, on folds that they all share."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.metrics import check_scoring
@@ -17,9 +16,6 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from lcfamily import checks
 from lcfamily.arrays import Array, ArrayLike
 from lcfamily.study.preparation import as_table, preparation
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +63,6 @@ def compare(
     >>> compare({"SVM": SVM()}, {"wine": load_wine(return_X_y=True)}).table.shape
     (1, 1)
     """
-    import pandas as pd
     from tqdm.auto import tqdm
 
     if not methods or not datasets:
