@@ -54,7 +54,7 @@ def read_table(path: Path) -> pd.DataFrame:
                 "it without units or thousands separators, or as ? if it is missing."
             )
     table = pd.DataFrame({c: numbers[c] if numeric[c] else cells[c] for c in cells})
-    return table.set_axis(names, axis=1).reset_index(drop=True)
+    return table.set_axis(pd.Index(names, dtype=object), axis=1).reset_index(drop=True)
 
 
 def _split(text: str) -> tuple[str, list[list[str]]]:
