@@ -1,8 +1,12 @@
-"""The warnings that lcfamily raises. Errors are the built-in classes."""
+"""The warnings and errors that lcfamily raises, beside the built-in ones."""
 
 from sklearn.exceptions import ConvergenceWarning
 
-__all__ = ["ConvergenceWarning", "DiscardedSignalWarning", "VanishedScatterWarning"]
+__all__ = ["ConvergenceWarning", "DiscardedSignalWarning", "PieceError", "VanishedScatterWarning"]
+
+
+class PieceError(ValueError):
+    """A piece of a method, such as its `scatter` or `membership`, returned something invalid."""
 
 
 class VanishedScatterWarning(UserWarning):

@@ -39,6 +39,7 @@ class Classifier(ClassifierMixin, Declared):
         certificate_: the one with the largest gap.
         classes_, class_weight_, support_, support_vectors_, n_support_: as in `SVC`.
         dual_coef_: the multipliers yᵢαᵢ, laid out as in `SVC`.
+        alphas_: for each binary problem, α laid out as the variable of `dual`.
         coef_, intercept_: w, for the linear kernel, and b, for each binary problem.
         n_iter_: the solver's iterations on each binary problem.
         solver_, gamma_: the solver that ran, and the γ of an RBF or polynomial kernel.
@@ -64,23 +65,8 @@ class Classifier(ClassifierMixin, Declared):
             self._fit_task(task, solver) if np.ptp(task.data.y) else BinaryFit.constant(task)
             for task in training.tasks()
         ]
-        attributes = support_attributes(training, fits) | self._attributes(training, fits)
-        predictor = Predictor(training, [fit.functions for fit in fits])
         warn_if_uncertified(type(self).__name__, self.C, solver, training, fits)
-
-        # Nothing is stored until here, so a fit that fails leaves an earlier one whole.
-        validate_data(self, X, skip_check_array=True)
-        for name in vars(self).get("_attribute_names", ()):
-            delattr(self, name)
-        self.__dict__.update(attributes, _attribute_names=tuple(attributes))
-        self._targets, self._predictor = training.targets, predictor
-        self.classes_, self.class_weight_ = training.targets.classes, training.class_weights
-        self.certificates_ = [certificate for fit in fits for certificate in fit.certificates]
-        self.certificate_ = max(self.certificates_, key=lambda certificate: certificate.gap)
-        self.intercept_ = predictor.shared_intercept()
-        self.n_iter_ = np.array([sum(fit.n_iter) for fit in fits])
-        self.solver_ = solver.chosen
-        return self
+        return self._store(X, training, fits, solver.chosen)
 
     def binary_decisions(self, X: ArrayLike) -> Array:
         """The decision value of each binary problem, rows × problems."""
@@ -107,6 +93,26 @@ class Classifier(ClassifierMixin, Declared):
         if self._predictor.kernel.kind != "linear":
             raise AttributeError("coef_ exists only with kernel='linear'.")
         return self._predictor.shared_coef()
+
+    def _store(
+        self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], solver: str
+    ) -> Self:
+        """Set the fitted attributes, all at once: a fit that fails leaves an earlier one whole."""
+        attributes = support_attributes(training, fits) | self._attributes(training, fits)
+        predictor = Predictor(training, [fit.functions for fit in fits])
+        validate_data(self, X, skip_check_array=True)
+        for name in vars(self).get("_attribute_names", ()):
+            delattr(self, name)
+        self.__dict__.update(attributes, _attribute_names=tuple(attributes))
+        self._targets, self._predictor = training.targets, predictor
+        self.classes_, self.class_weight_ = training.targets.classes, training.class_weights
+        self.certificates_ = [certificate for fit in fits for certificate in fit.certificates]
+        self.certificate_ = max(self.certificates_, key=lambda each: each.gap, default=None)
+        self.alphas_ = [fit.alpha for fit in fits]
+        self.intercept_ = predictor.shared_intercept()
+        self.n_iter_ = np.array([sum(fit.n_iter) for fit in fits])
+        self.solver_ = solver
+        return self
 
     def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
         """Solve one binary task that has both classes."""

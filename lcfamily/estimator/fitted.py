@@ -1,6 +1,6 @@
 """What fitting a binary task gives, and the `SVC`-style attributes made from several such fits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +17,9 @@ class BinaryFit:
 
     Attributes:
         functions: the decision function on each partition, or the only one.
-        support: the training rows whose multiplier is not 0.
-        multipliers: yᵢαᵢ for those rows.
+        alpha: the multipliers, laid out as the dual's variable: the rows, for each partition.
+        support: the training rows with a multiplier that is not 0.
+        multipliers: yᵢαᵢ for those rows, averaged over the partitions.
         certificates: one for each problem of the method's statement.
         fallback_certificates: one for each problem solved beside the statement.
         n_iter: the solver's iterations on each of those problems.
@@ -26,12 +27,13 @@ class BinaryFit:
     """
 
     functions: list[Piecewise]
+    alpha: Array
     support: Array
     multipliers: Array
     certificates: list[Certificate]
-    fallback_certificates: list[Certificate] = field(default_factory=list)
-    n_iter: list[int] = field(default_factory=list)
-    choices: dict[str, Any] = field(default_factory=dict)
+    fallback_certificates: list[Certificate]
+    n_iter: list[int]
+    choices: dict[str, Any]
 
     @classmethod
     def of(
@@ -43,12 +45,14 @@ class BinaryFit:
         fallback: Result | None = None,
         **choices: Any,
     ) -> Self:
-        """Keep what is needed of the solver's `results`, `alpha` having one value a row."""
-        used, extra = np.flatnonzero(alpha), [fallback] if fallback else []
+        """Keep what is needed of the solver's `results`."""
+        mean = alpha.reshape(-1, len(task.rows)).mean(axis=0)
+        used, extra = np.flatnonzero(mean), [fallback] if fallback else []
         return cls(
             functions,
+            alpha.ravel(),
             task.rows[used],
-            (task.data.y * alpha)[used],
+            (task.data.y * mean)[used],
             [result.certificate for result in results],
             [result.certificate for result in extra],
             [result.n_iter for result in results + extra],
@@ -59,7 +63,8 @@ class BinaryFit:
     def constant(cls, task: Task) -> Self:
         """For a task with one class, such as a label that no training row has."""
         functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
-        return cls(functions, task.rows[:0], np.zeros(0), [Certificate(0.0, 0.0)])
+        result = Result.zero(len(functions) * len(task.rows))
+        return cls.of(task, functions, result.solution.alpha, [result])
 
 
 def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:

@@ -97,12 +97,25 @@ class Predictor:
         blocks = [slice(None)] if cheap else arrays.row_blocks(X.shape[0], self.width)
         return np.vstack([self._values(X if cheap else X[rows]) for rows in blocks])
 
+    def hyperplane(
+        self, problem: int, layer: int = 0, region: int | None = None
+    ) -> tuple[Array, float]:
+        """A problem's coefficients on the basis, and its intercept, in a region or outside all."""
+        shared, coef = self.layers[layer].shared, np.zeros(self.width)
+        coef[shared.columns], b = shared.coef[:, problem], shared.intercept[problem]
+        if region is not None:
+            problems, shares, own = self.layers[layer].local[region]
+            at = np.searchsorted(problems, problem)
+            coef, b = shares[at] * coef, shares[at] * b + own.intercept[at]
+            coef[own.columns] += own.coef[:, at]
+        return coef, float(b)
+
     def shared_coef(self) -> Array:
         """Problems × basis: the function that applies outside all known regions."""
-        coef = np.zeros((self.width, len(self.layers[0].shared.intercept)))
-        for layer in self.layers:
-            coef[layer.shared.columns] += layer.shared.coef
-        return coef.T / len(self.layers)
+        problems, layers = range(len(self.layers[0].shared.intercept)), range(len(self.layers))
+        return np.mean(
+            [[self.hyperplane(p, layer)[0] for p in problems] for layer in layers], axis=0
+        )
 
     def shared_intercept(self) -> Array:
         return np.mean([layer.shared.intercept for layer in self.layers], axis=0)

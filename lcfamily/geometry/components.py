@@ -56,7 +56,9 @@ def leading_components(
     if explicit and isinstance(space, LinearSpace) and kept == space.X.shape[1]:
         return space
     _warn_if_signal_is_lost(space, data, coordinates[:, :kept])
-    return LinearSpace(coordinates[:, :kept], lift=lift)
+    return LinearSpace(
+        coordinates[:, :kept], None, lift, deviations[:kept] / np.sqrt(data.weight.sum())
+    )
 
 
 def _components(

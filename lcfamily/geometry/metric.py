@@ -46,6 +46,17 @@ class Metric:
             return inside
         return inside + identity**p * (X - along @ self.basis.T)
 
+    def solve(self, v: Array) -> Array:
+        """M⁻¹v, or the least-squares solution where M is singular."""
+        if self.blend.identity:
+            return self.power(v, -1)
+        kept = self.eigenvalues > VANISHED * self.eigenvalues[0]
+        return (
+            self.basis[:, kept]
+            @ (v @ self.basis[:, kept] / self.eigenvalues[kept])
+            / self.blend.weight
+        )
+
     def scatter_root(self) -> Array:
         """F with FᵀF = S."""
         return np.sqrt(self.eigenvalues)[:, None] * self.basis.T

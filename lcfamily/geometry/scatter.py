@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from lcfamily import arrays
 from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
+from lcfamily.exceptions import PieceError
 from lcfamily.geometry.data import Data
 
 Operator: TypeAlias = Any
@@ -99,7 +100,7 @@ def _as_operator(R: Operator, n_rows: int) -> LinearOperator:
     if not (sparse.issparse(R) or isinstance(R, LinearOperator)):
         R = np.asarray(R, dtype=np.float64)
     if len(R.shape) != 2 or R.shape[1] != n_rows:
-        raise ValueError(
+        raise PieceError(
             f"The scatter operator has shape {R.shape}, but it acts on {n_rows} rows: return R "
             f"with {n_rows} columns, not the matrix S = (RX)ᵀ(RX)."
         )
@@ -113,7 +114,7 @@ def _as_operator(R: Operator, n_rows: int) -> LinearOperator:
 
 def _finite(values: Array) -> Array:
     if not np.isfinite(values).all():
-        raise ValueError(
+        raise PieceError(
             "The scatter operator gave NaN or infinity. Check it for a division by zero, and for "
             "the root of a negative weight: subtracting a scatter is not convex."
         )

@@ -46,12 +46,14 @@ def _in_features(w: Array, b: float) -> Function:
 class LinearSpace:
     """φ(x) = x − origin.
 
-    `lift` turns a hyperplane on the columns of X into a function of the caller's input.
+    `lift` turns a hyperplane on the columns of X into a function of the caller's input. Where
+    those columns are principal components, `deviations` holds their standard deviations.
     """
 
     X: Matrix
     origin: Array | None = None
     lift: Callable[[Array, float], Function] = _in_features
+    deviations: Array | None = None
 
     @property
     def is_narrow(self) -> bool:
@@ -138,7 +140,7 @@ class KernelSpace:
 
     def coordinates(self) -> Array:
         """The rows in an orthonormal basis of their span, where a linear statement applies."""
-        return gram_root(self.gram())
+        return self._root
 
     def gram(self) -> Array:
         return self._gram
@@ -147,10 +149,22 @@ class KernelSpace:
         """The size beside which a scatter on these points may be rounding."""
         return float(weight @ self.gram().diagonal())
 
+    def hyperplane(self, w: Array, b: float) -> Function:
+        """w·φ(x) + b, for w in the basis of `coordinates`."""
+        return self.expansion(w @ self._inverse_root, b)
+
     def expansion(self, beta: Array, b: float) -> Function:
         """Σ βᵢ k(xᵢ, x) + b."""
         used = np.flatnonzero(beta)
         return Function(self.rows[used], beta[used], b)
+
+    @cached_property
+    def _root(self) -> Array:
+        return gram_root(self.gram())
+
+    @cached_property
+    def _inverse_root(self) -> Array:
+        return np.linalg.pinv(self._root)
 
     @cached_property
     def _gram(self) -> Array:

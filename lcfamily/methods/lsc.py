@@ -72,29 +72,44 @@ class LSC(RegionSVM):
         )
         return one_class | self.fit_intercept
 
+    def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
+        loss, stack = self._loss(task).times(self.C), self._stack(task)
+        solver = Solver(self.solver, self.tol, self.max_iter)
+        everywhere, _ = self._svm(task, np.arange(len(loss)), loss, solver)
+        local = []
+        for w, b, entries in zip(
+            values["w"], values["b"], arrays.groups(stack.region, len(stack.owner)), strict=True
+        ):
+            part = loss.take(stack.row[entries])
+            local.append(task.space.hyperplane(w, b) if np.ptp(part.y) else _constant(part))
+        return stack.piecewise([everywhere] * len(task.regions), local)
+
     def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
         loss = self._loss(task).times(self.C)
         everywhere, fallback = self._svm(task, np.arange(len(loss)), loss, solver)
-        functions, results, alpha = [], [], np.zeros(len(loss))
-        for labels in task.regions:
+        functions, results, alpha = [], [], np.zeros((len(task.regions), len(loss)))
+        for labels, multipliers in zip(task.regions, alpha, strict=True):
             local = {}
             for region, rows in enumerate(arrays.groups(labels, labels.max() + 1)):
                 if len(rows):
                     function, result = self._svm(task, rows, loss.take(rows), solver)
                     local[region] = (0.0, function)
                     results.append(result)
-                    alpha[rows] += result.solution.alpha / len(task.regions)
+                    multipliers[rows] = result.solution.alpha
             functions.append(Piecewise(everywhere, local))
         return BinaryFit.of(task, functions, alpha, results, fallback)
 
     def _svm(self, task: Task, rows: Array, loss: Loss, solver: Solver) -> tuple[Function, Result]:
         if not np.ptp(loss.y):
-            return Function.constant(loss.y[0] * max(loss.margin.max(), 1.0)), Result.zero(
-                len(rows)
-            )
+            return _constant(loss), Result.zero(len(rows))
         space = task.space.take(rows)
         features, function, _ = plain(
             space.centred(task.data.weight[rows]) if self.fit_intercept else space
         )
         result = solver.solve(Canonical(features, loss, self.fit_intercept))
         return function(result.solution.point, result.solution.intercept), result
+
+
+def _constant(loss: Loss) -> Function:
+    """What a region with one class predicts: ±1, or more where a margin asks for it."""
+    return Function.constant(loss.y[0] * max(loss.margin.max(), 1.0))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from lcfamily import checks
+from lcfamily.arrays import Array
 from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import Task
 from lcfamily.geometry.regions import by_region
+from lcfamily.geometry.spaces import Piecewise
 from lcfamily.methods.method import MetricMethod
 from lcfamily.methods.region_svm import RegionSVM, Stack
 from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
@@ -86,6 +89,14 @@ class LSSVM(RegionSVM, MetricMethod):
 
         return soft_margin_dual(quadratic, self._loss(task).take(stack.row), self.C, None)
 
+    def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
+        stack, local = self._setting(task)
+        hyperplane = partial(self._coupling.hyperplane, task.space)
+        own = (M.power(w_l, 1) for M, w_l in zip(local.metrics, values["w_local"], strict=True))
+        return stack.piecewise(
+            [*map(hyperplane, np.atleast_2d(values["w"]))], [*map(hyperplane, own)]
+        )
+
     def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
         loss = self._loss(task).times(self.C)
         functions, results, scales = [], [], []
@@ -94,7 +105,7 @@ class LSSVM(RegionSVM, MetricMethod):
             results.append(solver.solve(Canonical(features, loss, intercept=False)))
             functions.append(function(results[-1].solution.point))
             scales.append(np.array([blend.scale for blend in blends]))
-        alpha = np.mean([result.solution.alpha for result in results], axis=0)
+        alpha = np.array([result.solution.alpha for result in results])
         return BinaryFit.of(task, functions, alpha, results, scatter_scale_=scales)
 
     @property

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
 from lcfamily import checks
-from lcfamily.arrays import ArrayLike
+from lcfamily.arrays import Array, ArrayLike
 from lcfamily.estimator.classifier import Classifier
+from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import Task
+from lcfamily.exceptions import PieceError
 from lcfamily.geometry import Data, MetricRule
+from lcfamily.geometry.spaces import Piecewise
 from lcfamily.problems import cp
 from lcfamily.solvers import Loss
 
@@ -32,6 +40,7 @@ class Method(Classifier):
         """The primal for two classes, unsolved, with the variables "w", "xi" and so on.
 
         C is the parameter "C". With a kernel, w is in an orthonormal basis of the rows' span.
+        After PCA, it weighs the principal components, each scaled to unit variance.
         """
         return self._primal(self._training_set(X, y, sample_weight).only_task())
 
@@ -41,6 +50,35 @@ class Method(Classifier):
         """The dual for two classes, unsolved, with the variable "alpha" and the parameter "C"."""
         return self._dual(self._training_set(X, y, sample_weight).only_task())
 
+    def from_solution(
+        self,
+        problem: cp.Problem,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """A fitted copy of this method that predicts with a solved problem's variables.
+
+        `problem` is `primal(X, y, sample_weight)`, or any problem made from its variables. The
+        copy has no certificate, since the problem may have been edited.
+        """
+        training = self._training_set(X, y, sample_weight)
+        task = training.only_task()
+        values = {name: variable.value for name, variable in problem.var_dict.items()}
+        if values.get("w") is None:
+            raise ValueError(
+                f"The problem has no value for 'w' (status: {problem.status}): solve one that is "
+                "built on the variables of primal()."
+            )
+        margins = [c.dual_value for c in problem.constraints if c.label == "margin"]
+        alpha = margins[0] if margins else np.zeros(len(task.rows))
+        fit = BinaryFit.of(task, self._functions(task, values), alpha, [])
+        return clone(self)._store(X, training, [fit], problem.solver_stats.solver_name)
+
+    def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
+        """The decision function on each partition, from the values of the primal's variables."""
+        raise NotImplementedError
+
     def _primal(self, task: Task) -> cp.Problem:
         raise NotImplementedError
 
@@ -49,10 +87,15 @@ class Method(Classifier):
 
     def _loss(self, task: Task) -> Loss:
         """The loss at C = 1."""
-        data, n = task.data, len(task.rows)
-        membership = checks.per_row("membership", self.membership(data), n)
-        margin = checks.per_row("margin", self.margin(data), n, signed=True)
-        return Loss.hinge(data.y, task.cost * membership, margin)
+        membership = self._piece("membership", task.data, signed=False)
+        return Loss.hinge(task.data.y, task.cost * membership, self._piece("margin", task.data))
+
+    def _piece(self, name: str, data: Data, signed: bool = True) -> Array:
+        values = getattr(self, name)(data)
+        try:
+            return checks.per_row(name, values, len(data.y), signed=signed)
+        except ValueError as error:
+            raise PieceError(f"In {type(self).__name__}, {error}") from None
 
 
 class MetricMethod(Method):

@@ -9,6 +9,7 @@ from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import Task, TrainingSet
 from lcfamily.geometry import PStableHash
 from lcfamily.geometry.regions import independent_copies
+from lcfamily.geometry.spaces import Function, Piecewise
 from lcfamily.methods.method import Method
 
 
@@ -16,13 +17,21 @@ class Stack(NamedTuple):
     """A task's rows repeated for each partition, so that one problem states their sum.
 
     `row`, `draw` and `region` give each entry's row, partition and region. Regions are numbered
-    across all partitions, and `owner` gives each one's partition.
+    across all partitions, and `owner` and `label` give each one's partition and its number there.
     """
 
     row: Array
     draw: Array
     region: Array
     owner: Array
+    label: Array
+
+    def piecewise(self, shared: list[Function], local: list[Function]) -> list[Piecewise]:
+        """Each partition's function, from a `shared` one a partition and a `local` one a region."""
+        functions = [Piecewise(function, {}) for function in shared]
+        for owner, label, function in zip(self.owner, self.label.tolist(), local, strict=True):
+            functions[owner].local[label] = (0.0, function)
+        return functions
 
 
 class RegionSVM(Method):
@@ -63,4 +72,4 @@ class RegionSVM(Method):
         draw, row = np.divmod(np.arange(len(task.regions) * len(task.rows)), len(task.rows))
         pairs = np.column_stack([draw, np.concatenate(task.regions)])
         regions, region = np.unique(pairs, axis=0, return_inverse=True)
-        return Stack(row, draw, region.ravel(), regions[:, 0])
+        return Stack(row, draw, region.ravel(), *regions.T)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lcfamily import arrays
+from lcfamily.arrays import Array
 from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import Task
 from lcfamily.exceptions import VanishedScatterWarning
@@ -73,13 +74,14 @@ class ScatterSVM(MetricMethod):
 
     def _primal(self, task: Task) -> cp.Problem:
         space, scatter = self._setting(task)
-        X = space.uncentred().coordinates()
+        units = self._units(space)
+        X = space.uncentred().coordinates() * units
         w = cp.Variable(X.shape[1], name="w")
         b = cp.Variable(name="b") if self.fit_intercept else 0.0
-        wMw = cp.sum_squares(w)
+        wMw = cp.sum_squares(w if np.isscalar(units) else cp.multiply(units, w))
         if scatter is not None:
             M = self._metric(task, space, scatter)
-            wSw = cp.sum_squares(np.sqrt(M.blend.weight) * M.scatter_root() @ w)
+            wSw = cp.sum_squares(np.sqrt(M.blend.weight) * M.scatter_root() * units @ w)
             wMw = M.blend.identity * wMw + wSw if M.blend.identity else wSw
         return soft_margin_primal(wMw / 2, X @ w + b, self._loss(task), self.C)
 
@@ -92,6 +94,11 @@ class ScatterSVM(MetricMethod):
         return soft_margin_dual(
             lambda signed: cp.sum_squares(X.T @ signed), self._loss(task), self.C, intercepts
         )
+
+    def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
+        space, _ = self._setting(task)
+        w, b = self._units(space) * values["w"], float(values.get("b", 0.0))
+        return [Piecewise(space.uncentred().hyperplane(w, b), {})]
 
     def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
         space, scatter = self._setting(task)
@@ -126,6 +133,13 @@ class ScatterSVM(MetricMethod):
             )
             space = space.centred(data.weight) if centre else space
         return space, scatter
+
+    @staticmethod
+    def _units(space: Space) -> Array | float:
+        """The scale of the primal's w. Principal components get unit variance, to condition it."""
+        if isinstance(space, LinearSpace) and space.deviations is not None:
+            return 1 / space.deviations
+        return 1.0
 
     def _projects(self, scatter: Scatter | None) -> bool:
         return self.n_components is not None or (scatter is not None and self._rule.unshrunk)

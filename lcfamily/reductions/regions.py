@@ -65,22 +65,23 @@ class Coupling:
             return self._mapped(space, weight, region, names.tolist())
         return self._kernelised(space, weight, region, names.tolist())
 
+    def hyperplane(self, space: Space, w: Array) -> Function:
+        """w·x, for x in the form of `explicit_rows`."""
+        return space.hyperplane(w[:-1], w[-1]) if self.constant else space.hyperplane(w, 0.0)
+
     def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: list) -> Reduction:
         local = LocalMetrics(explicit_rows(space, self.constant), weight, region, self.rule)
         shared = sparse.csr_array(local.power(1) / np.sqrt(self.lam))
         own = by_region(local.power(0.5), region, len(names))
 
-        def hyperplane(w: Array) -> Function:
-            return space.hyperplane(w[:-1], w[-1]) if self.constant else space.hyperplane(w, 0.0)
-
         def function(u: Array) -> Piecewise:
             w, *offsets = u.reshape(len(names) + 1, -1)
             w = w / np.sqrt(self.lam)
             pieces = {
-                name: (0.0, hyperplane(metric.power(w, 1) + metric.power(v, 0.5)))
+                name: (0.0, self.hyperplane(space, metric.power(w, 1) + metric.power(v, 0.5)))
                 for name, metric, v in zip(names, local.metrics, offsets, strict=True)
             }
-            return Piecewise(hyperplane(w), pieces)
+            return Piecewise(self.hyperplane(space, w), pieces)
 
         features = Vectors(sparse.hstack([shared, own], format="csr"))
         return Reduction(features, function, [metric.blend for metric in local.metrics])

@@ -45,6 +45,10 @@ class Loss:
         """z at the decision values f."""
         return self.margin - self.y * f
 
+    def terms(self, z: Array) -> Array:
+        """Each row's loss at the shortfalls z."""
+        return np.maximum(self.lo * z, self.hi * z)
+
     def best_intercept(self, f: Array | float) -> float:
         """The b that minimises the loss of f + b: the midpoint, where an interval does."""
         kinked = self.hi > self.lo

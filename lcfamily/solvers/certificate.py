@@ -50,9 +50,7 @@ def certify(problem: Canonical, solution: Solution) -> Certificate:
     values, norm = problem.features.evaluate(solution.point)
     z = loss.shortfall(values.value + b)
     z_error = values.error + ROUNDING * (abs(b) + np.abs(z))
-    at_z, below, above = (
-        np.maximum(loss.lo * at, loss.hi * at) for at in (z, z - z_error, z + z_error)
-    )
+    at_z, below, above = map(loss.terms, (z, z - z_error, z + z_error))
     primal = norm.value / 2 + at_z.sum()
     primal_error = norm.error / 2 + (np.maximum(below, above) - at_z).sum()
 

@@ -21,7 +21,7 @@ from lcfamily.solvers.features import Gram, Vectors
 _OPTIONS: dict[str, dict[str, Any]] = {
     # One thread, because Clarabel's pool hangs in a forked child.
     "CLARABEL": {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11, "max_threads": 1},
-    "OSQP": {"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iter": 50_000},
+    "OSQP": {"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iter": 50_000, "polishing": False},
     "ECOS": {"abstol": 1e-10, "reltol": 1e-10, "feastol": 1e-10},
 }
 _ITERATION_LIMIT = {"ECOS": "max_iters", "SCS": "max_iters"}

@@ -1,0 +1,202 @@
+"""Test that a method's primal, dual and fit are three views of one problem."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from sklearn.base import clone
+
+from lcfamily.methods.method import Method
+from lcfamily.strategies import Example, datasets
+from lcfamily.testing.decisions import disagreement, require_variation
+from lcfamily.testing.equivalence import TIGHT
+from lcfamily.testing.listing import listing, source
+from lcfamily.testing.search import Inconclusive, Refuted, Report, Search, Source, fitted
+
+# Each solver's settings, and the relative accuracy in value that they can be trusted for.
+_SOLVERS: dict[str, tuple[dict[str, Any], float]] = {
+    "CLARABEL": ({"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10}, 1e-6),
+    "ECOS": ({}, 1e-5),
+    "OSQP": ({"eps_abs": 1e-7, "eps_rel": 1e-7, "max_iter": 10_000, "polishing": False}, 1e-3),
+}
+# An interior-point solver finds decision values to the square root of its gap.
+_DECISIONS = 1e-3
+# C is varied, since at C = 1 a forgotten factor of C would not show.
+_COSTS = (1.0, 4.0, 0.25)
+# The other solvers take most of the time and find the least, so they get one try in this many.
+_SOLVERS_EVERY = 5
+
+
+def check_method(
+    model: Method, *, data: Source | None = None, tries: int = 60, seed: int = 0
+) -> Report:
+    """Search for data on which a method contradicts itself.
+
+    On each data set, at `model`'s C or at 4 times or a quarter of it:
+
+    - the fit reaches `model.tol`;
+    - the optima of `primal` and of `dual` lie within the fit's certificate;
+    - the primal's solution and the fit have one decision function;
+    - the fit's multipliers meet the KKT conditions of the two statements;
+    - Clarabel, OSQP and ECOS, where installed, agree within their accuracy (every fifth set).
+
+    Args:
+        data: a strategy of examples, or a list of them. The default is `strategies.datasets()`.
+        tries: how many data sets to draw.
+
+    Raises:
+        CounterExample: with a small data set, and code that shows the contradiction.
+
+    >>> from lcfamily import LCPSVM
+    >>> check_method(LCPSVM(kernel="rbf"), tries=10).tries
+    10
+    """
+    if not isinstance(model, Method):
+        raise TypeError(
+            f"check_method takes an instance of a method, such as SVM(), not {model!r}."
+        )
+
+    turn, scaled = -1, model
+
+    def test(example: Example, only: str | None) -> None:
+        nonlocal turn, scaled
+        if only is None:  # while an example shrinks, C stays as it was
+            turn += 1
+            scaled = clone(model).set_params(C=model.C * _COSTS[turn % len(_COSTS)])
+        trial = _Trial(scaled, example)
+        if only in _PROPERTIES:
+            return _PROPERTIES[only](trial)
+        for name, check in _PROPERTIES.items():
+            if name != "solvers" or turn % _SOLVERS_EVERY == 0:
+                check(trial)
+        return require_variation(trial.fit, example)
+
+    statements = (model.primal, model.dual)
+    weighted = all("sample_weight" in inspect.signature(s).parameters for s in statements)
+    search = Search(source(model), test, lambda ex: listing("check_method", {"model": scaled}, ex))
+    return search.run(datasets(weighted=weighted) if data is None else data, tries, seed)
+
+
+class _Trial:
+    """A method on one example. Each solve happens once, when first needed."""
+
+    def __init__(self, model: Method, example: Example) -> None:
+        self.example, self.tol = example, model.tol
+        self.model = clone(model).set_params(tol=min(model.tol, TIGHT))
+        self.fit = fitted(clone(self.model), example)
+        self.lower = sum(certificate.dual for certificate in self.fit.certificates_)
+        self.upper = sum(certificate.primal for certificate in self.fit.certificates_)
+        # Solvers also have absolute tolerances, which rule where the optimum is near 0.
+        self.size = max(abs(self.upper), abs(self.lower), model.C / 10)
+
+    @cached_property
+    def primal(self) -> cp.Problem:
+        return self.solved("primal", "CLARABEL")
+
+    @cached_property
+    def dual(self) -> cp.Problem:
+        return self.solved("dual", "CLARABEL")
+
+    def solved(self, side: str, solver: str) -> cp.Problem:
+        X, y, weight = self.example
+        extra = {} if weight is None else {"sample_weight": weight}
+        problem = getattr(self.model, side)(X, y, **extra)
+        try:
+            problem.solve(solver=solver, **_SOLVERS[solver][0])
+        except cp.SolverError as error:
+            raise Inconclusive(f"were too hard for {solver}") from error
+        trusted = (
+            (cp.OPTIMAL, cp.INFEASIBLE, cp.UNBOUNDED) if solver == "CLARABEL" else [cp.OPTIMAL]
+        )
+        if problem.status not in trusted:
+            raise Inconclusive(f"were too hard for {solver}")
+        return problem
+
+    def require_optimum(self, what: str, name: str, value: float, solver: str = "CLARABEL") -> None:
+        slack = _SOLVERS[solver][1] * self.size
+        if not self.lower - slack <= value <= self.upper + slack:
+            raise Refuted(
+                what,
+                f"At C={self.model.C:g}, {name} is {value:.8g}, and the fit is certified between "
+                f"{self.lower:.8g} and {self.upper:.8g}.",
+            )
+
+
+def _certified(trial: _Trial) -> None:
+    if (worst := trial.fit.certificate_).gap > trial.tol:
+        raise Refuted("certified", f"At C={trial.model.C:g}, the fit misses tol: {worst}.")
+
+
+def _primal(trial: _Trial) -> None:
+    trial.require_optimum("primal", "the primal's optimum", trial.primal.value)
+
+
+def _dual(trial: _Trial) -> None:
+    trial.require_optimum("dual", "the dual's optimum", trial.dual.value)
+
+
+def _decisions(trial: _Trial) -> None:
+    if type(trial.model).primal is not Method.primal:  # its variables may mean anything
+        return
+    stated = trial.model.from_solution(trial.primal, *trial.example)
+    if where := disagreement(trial.fit, stated, trial.example, _DECISIONS):
+        raise Refuted(
+            "decisions",
+            f"At C={trial.model.C:g}, the fit and the primal's solution differ. {where}",
+        )
+
+
+def _kkt(trial: _Trial) -> None:
+    """Any optimal α meets these with any optimal primal point, so uniqueness plays no part."""
+    alpha, variable = trial.fit.alphas_[0], trial.dual.var_dict.get("alpha")
+    if variable is None or variable.shape != alpha.shape or len(trial.dual.variables()) > 1:
+        return
+    variable.value = alpha
+    for constraint in trial.dual.constraints:
+        if (by := np.max(constraint.violation())) > 1e-7 * max(np.abs(alpha).max(), trial.model.C):
+            name = constraint.label or constraint
+            raise Refuted(
+                "KKT", f"The fit's multipliers break the dual's constraint {name} by {by:.3g}."
+            )
+    # Reaching the optimum is stationarity and complementary slackness together.
+    trial.require_optimum("KKT", "the dual at the fit's multipliers", trial.dual.objective.value)
+    for margin in (c for c in trial.primal.constraints if c.label == "margin"):
+        idle = (
+            np.maximum(alpha, 0) @ np.abs(margin.expr.value) if margin.shape == alpha.shape else 0
+        )
+        if idle > 1e-5 * trial.size:
+            raise Refuted(
+                "KKT", f"Rows beyond the primal's margin have multipliers: Σ α·slack = {idle:.3g}."
+            )
+
+
+def _solvers(trial: _Trial) -> None:
+    for solver in _OTHER_SOLVERS:
+        other = fitted(clone(trial.model).set_params(solver=solver), trial.example)
+        lower, upper = (
+            sum(getattr(c, end) for c in other.certificates_) for end in ("dual", "primal")
+        )
+        if lower > trial.upper or upper < trial.lower:
+            raise Refuted(
+                "solvers", f"The certificates of {solver} and {trial.fit.solver_} do not overlap."
+            )
+        for side in ("primal", "dual"):
+            try:
+                value = trial.solved(side, solver).value
+            except Inconclusive:  # the solver itself says that it has no answer
+                continue
+            trial.require_optimum("solvers", f"the {side}'s optimum by {solver}", value, solver)
+
+
+_OTHER_SOLVERS = [name for name in ("OSQP", "ECOS") if name in cp.installed_solvers()]
+_PROPERTIES: dict[str | None, Callable[[_Trial], None]] = {
+    "certified": _certified,
+    "primal": _primal,
+    "dual": _dual,
+    "decisions": _decisions,
+    "KKT": _kkt,
+    "solvers": _solvers,
+}
