@@ -19,17 +19,38 @@ EPS = float(np.finfo(np.float64).eps)
 
 # Temporaries of this many floats (16 MiB) keep BLAS efficient and memory flat.
 _BLOCK_FLOATS = 2**21
+_SAMPLE_ROWS = 256
+# An offset of this many spreads costs two of float64's digits in a Gram matrix.
+_OFFSET = 10
+# SciPy's sparse products take about as long for an entry as BLAS does for this many.
+_DENSE_WINS = 100
 
 
 def as_matrix(X: ArrayLike) -> Matrix:
     """Finite float64 rows, dense or canonical CSR. The caller's array is never changed."""
+    if is_ready(X):
+        return X
     return canonical(check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X"))
 
 
+def is_ready(X: ArrayLike) -> bool:
+    """Whether X is already a dense result of `as_matrix`."""
+    if not (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size
+        and X.dtype == float
+        and X.flags.c_contiguous
+    ):
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.isfinite(np.vdot(X, X)))
+
+
 def canonical(X: Matrix) -> Matrix:
-    """A sparse matrix as CSR with sorted indices and no stored zeros; a dense one as it is."""
+    """A sparse matrix as CSR with sorted indices and no stored zeros; a dense one by rows."""
     if not sparse.issparse(X):
-        return X
+        return np.ascontiguousarray(X)
     X = sparse.csr_array(X)
     if not (X.has_canonical_format and X.data.all()):
         X = X.copy()
@@ -59,7 +80,17 @@ def dense(X: Matrix) -> Array:
 
 def take(X: Matrix, rows: Array) -> Matrix:
     """The given distinct, ascending rows of X, without a copy when that is all of them."""
-    return X if len(rows) == X.shape[0] else X[rows]
+    return X if len(rows) == X.shape[0] else gather(X, rows)
+
+
+def gather(X: Matrix, rows: Array) -> Matrix:
+    """A copy of the given rows of X."""
+    return X[rows] if sparse.issparse(X) else X.take(rows, axis=0)
+
+
+def union(sets: list[Array]) -> Array:
+    """The indices in any of these ascending arrays, in order."""
+    return sets[0] if len(sets) == 1 else np.flatnonzero(np.bincount(np.concatenate(sets)))
 
 
 def squared_norms(X: Matrix) -> Array:
@@ -78,12 +109,12 @@ def mean(X: Matrix, weight: Array) -> Array:
     return weight @ X / weight.sum()
 
 
-def spread(X: Matrix, weight: Array, centre: Array, power: int = 2) -> Array:
+def spread(X: Matrix, centre: Array, power: int = 2) -> Array:
     """Σⱼ |xⱼ − centreⱼ|^power for each row x, without densifying or cancelling."""
     if not sparse.issparse(X):
         blocks = row_blocks(*X.shape)
         return np.concatenate([(np.abs(X[rows] - centre) ** power).sum(axis=1) for rows in blocks])
-    origin = near_origin(X, weight)
+    origin = near_origin(X)
     X, centre = shifted(X, origin), centre - origin
     at = centre[X.indices]
     change = np.abs(X.data - at) ** power - np.abs(at) ** power
@@ -91,16 +122,49 @@ def spread(X: Matrix, weight: Array, centre: Array, power: int = 2) -> Array:
     return np.maximum(stored + (np.abs(centre) ** power).sum(), 0)
 
 
-def near_origin(X: Matrix, weight: Array) -> Array:
+def near_origin(X: Matrix) -> Array:
     """A point amid the rows, whose subtraction removes any large common offset.
 
-    It is the mean, except that sparse data keeps 0 in columns that are mostly zeros. Such a
-    column's mean is below its spread, so nothing is lost, and the matrix stays sparse.
+    It is the mean of a sample, except that sparse data keeps 0 in columns that are mostly zeros.
+    Such a column's mean is below its spread, so nothing is lost, and the matrix stays sparse.
     """
-    centre = mean(X, weight)
+    rows = sample(X)
+    if not sparse.issparse(X):
+        return rows.sum(axis=0) / len(rows)
+    full = np.bincount(rows.indices, minlength=X.shape[1]) > rows.shape[0] / 2
+    return full * np.bincount(rows.indices, rows.data, X.shape[1]) / rows.shape[0]
+
+
+def is_offset(X: Matrix, origin: Array) -> bool:
+    """Whether `origin` is far enough from 0, beside the rows' spread, to be worth a copy of X."""
+    columns = np.flatnonzero(origin)
+    deviations = dense(sample(X)[:, columns]) - origin[columns] if len(columns) else origin[:0]
+    return bool(origin @ origin * len(deviations) > _OFFSET**2 * np.vdot(deviations, deviations))
+
+
+def sample(X: Matrix) -> Matrix:
+    """A few hundred evenly spaced rows."""
+    step = X.shape[0] // _SAMPLE_ROWS
+    return X[::step] if step > 1 else X
+
+
+def fastest_form(X: Matrix) -> Matrix:
+    """X made dense, unless it is sparse enough for sparse products to beat BLAS."""
+    if sparse.issparse(X) and X.shape[1] <= _DENSE_WINS * (X.nnz / max(X.shape[0], 1) + 1):
+        return dense(X)
+    return X
+
+
+def with_columns(X: Matrix, *columns: Array | float) -> Matrix:
+    """X with further columns on its right."""
+    n, d = X.shape
     if sparse.issparse(X):
-        centre[np.bincount(X.indices, minlength=X.shape[1]) <= X.shape[0] / 2] = 0
-    return centre
+        return sparse.hstack([X, with_columns(np.empty((n, 0)), *columns)], format="csr")
+    wider = np.empty((n, d + len(columns)))
+    wider[:, :d] = X
+    for place, column in enumerate(columns, d):
+        wider[:, place] = column
+    return wider
 
 
 def shifted(X: Matrix, origin: Array) -> Matrix:

@@ -1,10 +1,10 @@
 """The scikit-learn interface, for any method that can fit one binary task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,6 +13,7 @@ from lcfamily.arrays import Array, ArrayLike
 from lcfamily.estimator.diagnosis import warn_if_uncertified
 from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
+from lcfamily.estimator.parts import Recipe, fit_tasks
 from lcfamily.estimator.predictor import Predictor
 from lcfamily.estimator.training import Task, TrainingSet
 from lcfamily.solvers import Solver
@@ -30,9 +31,13 @@ class Classifier(ClassifierMixin, Declared):
         class_weight: a factor on each class's costs, as a dict or "balanced". For several labels
             it applies to each label's 0 and 1, and may be a list with one entry a label.
         multi_class: "ovo" for one-against-one, or "ovr" for one-against-rest.
-        solver: "auto", or a CVXPY solver's name such as "CLARABEL", "OSQP" or "ECOS".
+        solver: "auto" or "native", or a CVXPY solver such as "CLARABEL", "OSQP" or "ECOS".
         tol: the certified relative gap to reach. A fit that misses it warns.
-        max_iter: a limit on the solver's iterations.
+        max_iter: a limit on the solver's iterations on each problem.
+        time_limit: seconds after which the solver stops, with the certificate that it has.
+        warm_start: whether `fit` starts from the solution of the last fit.
+        cache_size: the MiB of kernel values that a method without a scatter may keep.
+        verbose: whether to print the solver's progress.
 
     Attributes:
         certificates_: bounds on the optimum of each problem solved.
@@ -56,22 +61,40 @@ class Classifier(ClassifierMixin, Declared):
     solver: str = "auto"
     tol: float = 1e-4
     max_iter: int | None = None
+    time_limit: float | None = None
+    warm_start: bool = False
+    cache_size: float = 512
+    verbose: bool = False
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit and certify. `sample_weight` is a mass: a weight of 2 equals a repeated row."""
-        solver = Solver(self.solver, self.tol, self.max_iter)
-        training = self._training_set(X, y, sample_weight)
-        fits = [
-            self._fit_task(task, solver) if np.ptp(task.data.y) else BinaryFit.constant(task)
-            for task in training.tasks()
-        ]
-        warn_if_uncertified(type(self).__name__, self.C, solver, training, fits)
-        return self._store(X, training, fits, solver.chosen)
+        self._fit([self], X, y, sample_weight)
+        return self
+
+    def path(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        Cs: Sequence[float],
+        sample_weight: ArrayLike | None = None,
+    ) -> list[Self]:
+        """A fitted copy for each C, in the order given.
+
+        Graphs, scatters and stored kernels are computed once, and each solve starts from the
+        solution at the next smaller C.
+        """
+        costs = [checks.number("C", C, above=0) for C in Cs]
+        models = [clone(self).set_params(C=C) for C in costs]
+        if models:
+            self._fit(sorted(models, key=lambda model: model.C), X, y, sample_weight)
+        return models
 
     def binary_decisions(self, X: ArrayLike) -> Array:
         """The decision value of each binary problem, rows × problems."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
+        named = "feature_names_in_" in vars(self)
+        if named or not (arrays.is_ready(X) and X.shape[1] == self.n_features_in_):
+            X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
         return self._predictor(arrays.canonical(X))
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -94,13 +117,33 @@ class Classifier(ClassifierMixin, Declared):
             raise AttributeError("coef_ exists only with kernel='linear'.")
         return self._predictor.shared_coef()
 
+    def _fit(
+        self, models: list[Self], X: ArrayLike, y: ArrayLike, weight: ArrayLike | None
+    ) -> None:
+        """Fit `models`, which differ from this one in C at most."""
+        solver = self._solver()
+        training = self._training_set(X, y, weight, reused=len(models) > 1)
+        warm = checks.flag("warm_start", self.warm_start)
+        starts = dict(vars(self).get("_starts", {})) if warm else {}
+        fits = fit_tasks(training, self._recipes, solver, [model.C for model in models], starts)
+        for model, fit in zip(models, fits, strict=True):
+            warn_if_uncertified(type(self).__name__, model.C, solver, training, fit)
+            model._store(X, training, fit, solver.chosen)
+            model._starts = starts if warm else {}
+
+    def _solver(self) -> Solver:
+        return Solver(self.solver, self.tol, self.max_iter, self.time_limit, self.verbose)
+
     def _store(
         self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], solver: str
     ) -> Self:
         """Set the fitted attributes, all at once: a fit that fails leaves an earlier one whole."""
         attributes = support_attributes(training, fits) | self._attributes(training, fits)
         predictor = Predictor(training, [fit.functions for fit in fits])
-        validate_data(self, X, skip_check_array=True)
+        if type(X) is np.ndarray and "feature_names_in_" not in vars(self):
+            self.n_features_in_ = X.shape[1]
+        else:
+            validate_data(self, X, skip_check_array=True)
         for name in vars(self).get("_attribute_names", ()):
             delattr(self, name)
         self.__dict__.update(attributes, _attribute_names=tuple(attributes))
@@ -114,8 +157,8 @@ class Classifier(ClassifierMixin, Declared):
         self.solver_ = solver
         return self
 
-    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
-        """Solve one binary task that has both classes."""
+    def _recipes(self, task: Task) -> list[Recipe]:
+        """The canonical problems of a binary task that has both classes."""
         raise NotImplementedError
 
     def _partitions(self) -> list[Any]:
@@ -127,10 +170,12 @@ class Classifier(ClassifierMixin, Declared):
         gamma = {"gamma_": training.kernel.gamma} if training.kernel.uses_gamma else {}
         return gamma | choice_attributes(fits)
 
-    def _training_set(self, X: ArrayLike, y: ArrayLike, weight: ArrayLike | None) -> TrainingSet:
+    def _training_set(
+        self, X: ArrayLike, y: ArrayLike, weight: ArrayLike | None, reused: bool = False
+    ) -> TrainingSet:
         checks.number("C", self.C, above=0)
         checks.flag("fit_intercept", self.fit_intercept)
-        return TrainingSet(self, X, y, weight, self._partitions())
+        return TrainingSet(self, X, y, weight, self._partitions(), reused)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_predictor" in vars(self)

@@ -1,5 +1,6 @@
 """Tell the user that a fit missed its tolerance, and the likely reason."""
 
+import time
 import warnings
 
 import numpy as np
@@ -26,12 +27,14 @@ def warn_if_uncertified(
         n >= solver.max_iter for fit in fits for n in fit.n_iter
     ):
         cause = f"the solver stopped at max_iter={solver.max_iter}. Raise it."
+    elif time.monotonic() >= solver.deadline:
+        cause = f"the solver stopped at time_limit={solver.time_limit:g}. Raise it."
     elif scaling := _scaling(training):
         cause = f"poor scaling, since {scaling}. Scale the features, as StandardScaler does."
     elif worst.allowance >= (worst.primal - worst.dual) / 2:
         cause = f"float64 rounding, which hides a smaller gap at C={C:g}. Raise tol, or lower C."
     else:
-        other = "" if solver.name == "auto" else ", or use solver='auto'"
+        other = ", or try solver=" + ("'CLARABEL'" if solver.chosen == "native" else "'auto'")
         cause = (
             f"the problem is too ill-conditioned for {solver.chosen} at C={C:g}. "
             f"Lower C, check the features' scaling{other}."
@@ -40,7 +43,7 @@ def warn_if_uncertified(
         f"{name} has a certified gap of {worst.gap:.2g}, above tol={solver.tol:g}: the optimum "
         f"lies between {worst.dual:.8g} and {worst.primal:.8g}. Likely cause: {cause}",
         ConvergenceWarning,
-        stacklevel=3,
+        stacklevel=4,
     )
 
 

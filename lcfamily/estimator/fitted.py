@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from lcfamily import arrays
 from lcfamily.arrays import Array
 from lcfamily.estimator.training import Task, TrainingSet
-from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.geometry.spaces import Piecewise
 from lcfamily.solvers import Certificate, Result
 
 
@@ -46,31 +47,25 @@ class BinaryFit:
         **choices: Any,
     ) -> Self:
         """Keep what is needed of the solver's `results`."""
-        mean = alpha.reshape(-1, len(task.rows)).mean(axis=0)
-        used, extra = np.flatnonzero(mean), [fallback] if fallback else []
+        layers = alpha.reshape(-1, len(task.rows))
+        mean = layers[0] if len(layers) == 1 else layers.mean(axis=0)
+        used, extra = np.flatnonzero(mean != 0), [fallback] if fallback else []
         return cls(
             functions,
             alpha.ravel(),
             task.rows[used],
-            (task.data.y * mean)[used],
+            task.data.y[used] * mean[used],
             [result.certificate for result in results],
             [result.certificate for result in extra],
             [result.n_iter for result in results + extra],
             choices,
         )
 
-    @classmethod
-    def constant(cls, task: Task) -> Self:
-        """For a task with one class, such as a label that no training row has."""
-        functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
-        result = Result.zero(len(functions) * len(task.rows))
-        return cls.of(task, functions, result.solution.alpha, [result])
-
 
 def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
     """`support_`, `support_vectors_`, `n_support_` and `dual_coef_`, laid out as in `SVC`."""
     targets, codes = training.targets, training.codes
-    support = np.unique(np.concatenate([fit.support for fit in fits]))
+    support = arrays.union([fit.support for fit in fits])
     if targets.scheme == "multilabel":
         n_support = np.array([len(fit.support) for fit in fits])
     else:
@@ -91,7 +86,9 @@ def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str
             row[column[fit.support]] = fit.multipliers
     return {
         "support_": training.kept[support],
-        "support_vectors_": np.empty((0, 0)) if training.precomputed else training.X[support],
+        "support_vectors_": np.empty((0, 0))
+        if training.precomputed
+        else arrays.gather(training.X, support),
         "n_support_": n_support,
         "dual_coef_": dual_coef,
     }

@@ -21,13 +21,16 @@ class Block:
     intercept: Array
 
     @classmethod
-    def stack(cls, functions: list[Function], basis_terms: Array) -> Self:
-        terms = np.unique(np.concatenate([function.terms for function in functions]))
+    def stack(cls, functions: list[Function], column_of: Array) -> Self:
+        terms = arrays.union([function.terms for function in functions])
         coef = np.zeros((len(terms), len(functions)))
         for column, function in zip(coef.T, functions, strict=True):
-            column[np.searchsorted(terms, function.terms)] = function.coef
+            everywhere = len(function.terms) == len(terms)
+            column[slice(None) if everywhere else terms.searchsorted(function.terms)] = (
+                function.coef
+            )
         intercept = np.array([function.intercept for function in functions], dtype=np.float64)
-        return cls(np.searchsorted(basis_terms, terms), coef, intercept)
+        return cls(column_of[terms], coef, intercept)
 
     def __call__(self, basis: Matrix) -> Array:
         used = basis if len(self.columns) == basis.shape[1] else basis[:, self.columns]
@@ -46,7 +49,7 @@ class Layer:
     local: dict[int, tuple[Array, Array, Block]]
 
     @classmethod
-    def stack(cls, functions: list[Piecewise], regions: Regions | None, terms: Array) -> Self:
+    def stack(cls, functions: list[Piecewise], regions: Regions | None, column_of: Array) -> Self:
         found: dict[int, list[tuple[int, float, Function]]] = {}
         for problem, function in enumerate(functions):
             for region, piece in function.local.items():
@@ -54,8 +57,14 @@ class Layer:
         local = {}
         for region, pieces in found.items():
             problems, shares, own = zip(*pieces, strict=True)
-            local[region] = (np.array(problems), np.array(shares), Block.stack(list(own), terms))
-        return cls(Block.stack([function.shared for function in functions], terms), regions, local)
+            local[region] = (
+                np.array(problems),
+                np.array(shares),
+                Block.stack(list(own), column_of),
+            )
+        return cls(
+            Block.stack([function.shared for function in functions], column_of), regions, local
+        )
 
     def __call__(self, X: Matrix, basis: Matrix) -> Array:
         values = self.shared(basis)
@@ -75,24 +84,30 @@ class Predictor:
         """`functions` holds, for each binary problem, one function for each partition."""
         self.kernel = training.kernel
         if self.kernel.kind == "linear":
-            terms = np.arange(training.X.shape[1])
+            terms = column_of = np.arange(training.X.shape[1])
         else:
             used = np.zeros(len(training.kept), dtype=bool)
             for function in (function for problem in functions for function in problem):
                 for part in (function.shared, *(own for _, own in function.local.values())):
                     used[part.terms] = True
             used[0] |= not used.any()  # a callable kernel may refuse an empty matrix
-            terms = np.flatnonzero(used)
-            self.points = training.kept[terms] if training.precomputed else training.X[terms]
+            terms, column_of = np.flatnonzero(used), used.cumsum() - 1
+            self.points = (
+                training.kept[terms] if training.precomputed else arrays.gather(training.X, terms)
+            )
         self.width = len(terms)
         partitions: list[Regions | None] = [*training.partitions] or [None]
         self.layers = [
-            Layer.stack(list(layer), regions, terms)
+            Layer.stack(list(layer), regions, column_of)
             for layer, regions in zip(zip(*functions, strict=True), partitions, strict=True)
         ]
 
     def __call__(self, X: Matrix) -> Array:
         """Rows × binary problems."""
+        first = self.layers[0]
+        if self.kernel.uses_gamma and first.regions is None:  # one product, so no basis is held
+            tiles = self.kernel.tiles(X, self.points).take(slice(None), first.shared.columns)
+            return tiles.times(first.shared.coef) + first.shared.intercept
         cheap = self.kernel.kind == "linear"  # the basis is then X itself
         blocks = [slice(None)] if cheap else arrays.row_blocks(X.shape[0], self.width)
         return np.vstack([self._values(X if cheap else X[rows]) for rows in blocks])
@@ -118,7 +133,7 @@ class Predictor:
         )
 
     def shared_intercept(self) -> Array:
-        return np.mean([layer.shared.intercept for layer in self.layers], axis=0)
+        return sum(layer.shared.intercept for layer in self.layers) / np.float64(len(self.layers))
 
     def _values(self, X: Matrix) -> Array:
         if self.kernel.kind == "linear":

@@ -14,11 +14,11 @@ from lcfamily.arrays import Array
 
 
 class Split(NamedTuple):
-    """One binary problem: its rows, their labels ±1, and their class weights."""
+    """One binary problem: its rows, their labels ±1, and their class weights unless all are 1."""
 
     rows: Array
     y: Array
-    class_weight: Array
+    class_weight: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,12 @@ class Targets:
     def read(cls, y: Array, multi_class: str) -> tuple[Self, Array]:
         """The targets, and y as class numbers or, for several labels, as a matrix of 0 and 1."""
         scheme = checks.choice("multi_class", multi_class, ("ovo", "ovr"))
+        if y.ndim == 1 and y.dtype.kind in "biuf":  # two numbers need no sort to be found
+            classes = np.array([y.min(), y.max()])
+            top = y == classes[1]
+            whole = all(float(label).is_integer() for label in classes.tolist())
+            if whole and np.count_nonzero(top) + np.count_nonzero(y == classes[0]) == len(y):
+                return cls(classes, "binary", y.dtype), top.view(np.int8)
         if y.dtype == object:
             y = _typed(y)
         check_classification_targets(y)
@@ -79,15 +85,15 @@ class Targets:
         everything = np.arange(len(codes))
         if self.scheme == "multilabel":
             for column, factors in zip(codes.T, class_weights, strict=True):
-                yield Split(everything, 2.0 * column - 1, factors[column])
+                yield Split(everything, _signs(column == 1), _by_row(factors, column))
         elif self.scheme == "ovo":
             members = arrays.groups(codes, len(self.classes))
             for first, second in self.pairs:
                 rows = np.sort(np.r_[members[first], members[second]])
-                yield Split(rows, 2.0 * (codes[rows] == first) - 1, class_weights[codes[rows]])
+                yield Split(rows, _signs(codes[rows] == first), _by_row(class_weights, codes[rows]))
         else:
             for positive in [1] if self.scheme == "binary" else range(len(self.classes)):
-                yield Split(everything, 2.0 * (codes == positive) - 1, class_weights[codes])
+                yield Split(everything, _signs(codes == positive), _by_row(class_weights, codes))
 
     def scores(self, decisions: Array) -> Array:
         """`decision_function`, from the binary problems' values."""
@@ -105,6 +111,14 @@ class Targets:
         if self.scheme == "multilabel":
             return (scores > 0).astype(self.dtype)
         return self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+def _signs(positive: Array) -> Array:
+    return (2 * positive.view(np.int8) - 1).astype(np.float64)
+
+
+def _by_row(factors: Array, codes: Array) -> Array | None:
+    return None if (factors == 1).all() else factors[codes]
 
 
 def _typed(y: Array) -> Array:

@@ -1,19 +1,21 @@
 """A caller's X, y and weights, checked once and cut into binary tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.utils.validation import check_X_y, column_or_1d
 
-from lcfamily import arrays
-from lcfamily.arrays import Array, ArrayLike
+from lcfamily import arrays, checks
+from lcfamily.arrays import Array, ArrayLike, Matrix
 from lcfamily.estimator.targets import Targets
 from lcfamily.geometry import Data, Kernel
 from lcfamily.geometry.data import HIDDEN_FEATURES
 from lcfamily.geometry.regions import Regions
-from lcfamily.geometry.spaces import Space, feature_space
+from lcfamily.geometry.spaces import LinearSpace, Space, feature_space
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +35,25 @@ class Task:
     space: Space
     cost: Array
     regions: list[Array]
+    _shared: dict[Any, Any]
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.data.y.min() < self.data.y.max())
+
+    def shared(self, key: Any, compute: Callable[[], T]) -> T:
+        """Something that ignores the labels, from the last task on these rows if it asked for it."""
+        if key not in self._shared:
+            self._shared.clear()
+            self._shared[key] = compute()
+        return self._shared[key]
 
 
 class TrainingSet:
     """The rows of positive weight, and all that their binary problems share.
 
-    `kept` gives their places among the caller's rows.
+    `kept` gives their places among the caller's rows. `reused` tells that each problem will be
+    solved more than once.
     """
 
     def __init__(
@@ -48,17 +63,15 @@ class TrainingSet:
         y: ArrayLike,
         sample_weight: ArrayLike | None,
         partitions: list[Any],
+        reused: bool = False,
     ) -> None:
-        X, y = check_X_y(
-            X, y, accept_sparse="csr", dtype=np.float64, multi_output=True, estimator=model
-        )
-        X, y = arrays.canonical(X), arrays.dense(y)
+        X, y = _checked(model, X, y)
         if y.ndim == 2 and y.shape[1] == 1:
             y = column_or_1d(y, warn=True)
         weight = arrays.as_weight(sample_weight, len(y))
-        self.kept = np.flatnonzero(weight)
-        self.X, self.weight = arrays.take(X, self.kept), weight[self.kept]
-        self.targets, self.codes = Targets.read(y[self.kept], model.multi_class)
+        self.kept = np.arange(len(y)) if sample_weight is None else np.flatnonzero(weight)
+        self.X, y, self.weight = (arrays.take(each, self.kept) for each in (X, y, weight))
+        self.targets, self.codes = Targets.read(y, model.multi_class)
         self.class_weights = self.targets.class_weights(model.class_weight, self.codes, self.weight)
 
         self.kernel = Kernel.for_data(
@@ -74,7 +87,9 @@ class TrainingSet:
             if partitions:
                 raise ValueError(HIDDEN_FEATURES)
             self.X = arrays.take(self.X.T, self.kept).T
-        self.space = feature_space(self.kernel, self.X)
+        cache_bytes = 2**20 * checks.number("cache_size", model.cache_size, above=0)
+        reused = reused or self.targets.scheme != "binary" or bool(partitions)
+        self.space = feature_space(self.kernel, self.X, cache_bytes, reused)
 
         fitted = [Regions.fit(partition, self.X, self.weight) for partition in partitions]
         self.partitions = [regions for regions, _ in fitted]
@@ -82,11 +97,21 @@ class TrainingSet:
 
     def tasks(self) -> Iterator[Task]:
         """The binary problems, made one at a time to keep memory flat."""
+        shared: dict[Any, Any] = {}
         for rows, y, class_weight in self.targets.splits(self.codes, self.class_weights):
-            X = None if self.precomputed else arrays.take(self.X, rows)
-            data = Data.unchecked(X, y, self.weight[rows])
+            space = self.space.take(rows)
+            X = (
+                space.X
+                if isinstance(space, LinearSpace)
+                else None
+                if self.precomputed
+                else arrays.take(self.X, rows)
+            )
+            data = Data.unchecked(X, y, arrays.take(self.weight, rows))
             regions = [region[rows] for region in self._regions]
-            yield Task(rows, data, self.space.take(rows), data.weight * class_weight, regions)
+            memory = shared if len(rows) == len(self.kept) else {}
+            cost = data.weight if class_weight is None else data.weight * class_weight
+            yield Task(rows, data, space, cost, regions, memory)
 
     def only_task(self) -> Task:
         """The binary problem, where there is just one."""
@@ -97,3 +122,16 @@ class TrainingSet:
                 "pass one binary problem, such as y == label. fit takes any number."
             )
         return next(self.tasks())
+
+
+def _checked(model: Any, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Array]:
+    # scikit-learn's checks take longer than a small fit, so input in its final form skips them.
+    ready = type(y) is np.ndarray and (
+        y.dtype.kind in "biuU" or (y.dtype == float and np.isfinite(y).all())
+    )
+    if ready and arrays.is_ready(X) and y.shape == X.shape[:1]:
+        return X, y
+    X, y = check_X_y(
+        X, y, accept_sparse="csr", dtype=np.float64, multi_output=True, estimator=model
+    )
+    return arrays.canonical(X), arrays.dense(y)

@@ -120,7 +120,7 @@ class PStableHash(BaseEstimator):
         return arrays.canonical(X)
 
     def _auto_width(self, X: Matrix, weight: Array) -> float:
-        squared = arrays.spread(X, weight, self.origin_, self.p) ** (2 / self.p)
+        squared = arrays.spread(X, self.origin_, self.p) ** (2 / self.p)
         width = math.sqrt(np.average(squared, weights=weight))
         return width if width > 64 * EPS * np.linalg.norm(self.origin_, self.p) else math.inf
 

@@ -2,19 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
+from scipy.spatial.distance import cdist
 
 from lcfamily import arrays, checks
 from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
+from lcfamily.geometry.tiles import Tiles
 
 NAMES = ("linear", "rbf", "poly", "precomputed")
 
 # A kernel matrix may have passed through float32. Defects of this relative size are its
 # rounding, and anything larger is a wrong matrix.
 _FLOAT32_ROUNDING = 32 * float(np.finfo(np.float32).eps)
+# Subnormal numbers are slow, so exponents stop here, by the size of the float in bytes.
+_LEAST_EXPONENT = {4: -50.0, 8: -300.0}
+# Where γ‖x‖² exceeds this, ‖a‖² − 2a·b + ‖b‖² would lose over six digits of the exponent.
+_CANCELS = 1e6
+# Solvers square kernel values, which must stay finite.
+_MOST_DIGITS = 140
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class Kernel:
         d = X.shape[1]
         if gamma == "scale" and kind in ("rbf", "poly"):
             level = np.full(d, arrays.mean(X, weight).mean())
-            total = np.average(arrays.spread(X, weight, level), weights=weight)
+            total = weight @ arrays.spread(X, level) / weight.sum()
             gamma = 1 / total if total > d * (16 * EPS * level[0]) ** 2 else 1.0
         elif gamma in ("scale", "auto"):
             gamma = 1 / d
@@ -76,19 +85,68 @@ class Kernel:
 
     def values(self, A: Matrix, B: Matrix) -> Array:
         """As calling the kernel, for matrices that are already valid."""
+        return self._called(A, B) if callable(self.kind) else self.tiles(A, B).matrix()
+
+    def tiles(self, A: Matrix, B: Matrix) -> Tiles:
+        """The same matrix, to be computed piece by piece."""
         if self.kind == "precomputed":
             raise ValueError("kernel='precomputed' has no formula to evaluate: pass its matrix.")
-        with np.errstate(over="ignore", invalid="ignore"):
-            if callable(self.kind):
-                K = np.array(arrays.dense(self.kind(A, B)), dtype=np.float64)
-            elif self.kind == "rbf":
-                K = _squared_distances(A, B)
-                K *= -self.gamma
-                np.exp(K, out=K)
-            else:
-                K = arrays.dense(A @ B.T)
-                if self.kind == "poly":
-                    K = (self.gamma * K + self.coef0) ** self.degree
+        same = A is B
+        if callable(self.kind):
+            return Tiles(A, B, self._called, same)
+        B = arrays.fastest_form(B)
+        A = B if same else arrays.fastest_form(A) if sparse.issparse(B) else arrays.dense(A)
+        if self.kind == "rbf":
+            return self._gaussian(A, B, same)
+        reach = np.sqrt(arrays.squared_norms(A).max()) * np.sqrt(arrays.squared_norms(B).max())
+        digits = np.log10(1 + reach)
+        if self.kind == "poly":
+            digits = max(digits, self.degree * np.log10(1 + self.gamma * reach + abs(self.coef0)))
+        if not digits < _MOST_DIGITS:
+            raise ValueError(
+                f"kernel={self.kind!r} would overflow on this data: scale the features."
+            )
+        return Tiles(A, B, _products if self.kind == "linear" else self._polynomial, same)
+
+    def diagonal(self, X: Matrix) -> Array:
+        """k(x, x) for each row, for a kernel with a name."""
+        if self.kind == "rbf":
+            return np.ones(X.shape[0])
+        norms = arrays.squared_norms(X)
+        return norms if self.kind == "linear" else (self.gamma * norms + self.coef0) ** self.degree
+
+    def _gaussian(self, A: Matrix, B: Matrix, same: bool) -> Tiles:
+        """−γ‖a − b‖² as one product, of (2γa, −γ‖a‖², 1) with (b, 1, −γ‖b‖²)."""
+        origin = arrays.near_origin(B)  # a common offset would cancel badly
+        right = arrays.shifted(B, origin)
+        left = right if same else arrays.shifted(A, origin)
+        b = self.gamma * arrays.squared_norms(right)
+        a = b if same else self.gamma * arrays.squared_norms(left)
+        if not min(a.max(), b.max()) <= _CANCELS or not np.isfinite(a.max() + b.max()):
+            return Tiles(A, B, self._gaussian_by_differences, same)
+        underflows = (np.sqrt(a.max()) + np.sqrt(b.max())) ** 2 > -_LEAST_EXPONENT[4]
+        return Tiles(
+            arrays.with_columns(2 * self.gamma * left, -a, 1.0),
+            arrays.with_columns(right, 1.0, -b),
+            partial(_exponentials, clamp=underflows),
+            same,
+        )
+
+    def _gaussian_by_differences(self, A: Matrix, B: Matrix) -> Array:
+        return np.exp(-self.gamma * cdist(arrays.dense(A), arrays.dense(B), "sqeuclidean"))
+
+    def _polynomial(self, A: Matrix, B: Matrix) -> Array:
+        base = _products(A, B)
+        base *= self.gamma
+        base += self.coef0
+        K = np.ones_like(base)
+        for _ in range(self.degree):  # several times faster than a general power
+            K *= base
+        return K
+
+    def _called(self, A: Matrix, B: Matrix) -> Array:
+        assert callable(self.kind)
+        K = np.array(arrays.dense(self.kind(A, B)), dtype=np.float64, order="C")
         if K.shape != (A.shape[0], B.shape[0]):
             raise ValueError(
                 f"The kernel returned shape {K.shape} for {A.shape[0]} and {B.shape[0]} rows: it "
@@ -96,23 +154,20 @@ class Kernel:
             )
         if not np.isfinite(K).all():
             raise ValueError(
-                f"kernel={self.kind!r} gave NaN or infinity. If it overflowed, scale the features."
+                "The kernel gave NaN or infinity. If it overflowed, scale the features."
             )
         return K
 
 
-def _squared_distances(A: Matrix, B: Matrix) -> Array:
-    same = A is B
-    origin = arrays.near_origin(B, np.ones(B.shape[0]))  # a common offset would cancel badly
-    B = arrays.shifted(B, origin)
-    A = B if same else arrays.shifted(A, origin)
-    D = arrays.dense(A @ B.T)
-    D *= -2
-    D += arrays.squared_norms(A)[:, None]
-    D += arrays.squared_norms(B)
-    if same:
-        np.fill_diagonal(D, 0)
-    return np.maximum(D, 0, out=D)
+def _products(A: Matrix, B: Matrix) -> Array:
+    return np.ascontiguousarray(arrays.dense(A @ B.T))
+
+
+def _exponentials(A: Matrix, B: Matrix, clamp: bool) -> Array:
+    exponents = _products(A, B)
+    if clamp:
+        np.maximum(exponents, _LEAST_EXPONENT[exponents.itemsize], out=exponents)
+    return np.exp(exponents, out=exponents)
 
 
 def checked_gram(K: Array) -> Array:

@@ -61,7 +61,7 @@ def expected_locality_sensitive_loss(
     if hashing.width == "auto":
         raise ValueError("width='auto' depends on the sample, so Eq. 6 fails: use a fixed width.")
     X, point, terms = _terms(f, X, y, query, loss, sample_weight)
-    distances = arrays.spread(X, np.ones(len(terms)), point, hashing.p) ** (1 / hashing.p)
+    distances = arrays.spread(X, point, hashing.p) ** (1 / hashing.p)
     return float(terms @ hashing.collision_probability(distances))
 
 

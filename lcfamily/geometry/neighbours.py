@@ -88,7 +88,7 @@ class _Search:
 
     def __init__(self, points: Matrix) -> None:
         self.points = points
-        self.origin = arrays.near_origin(points, np.ones(points.shape[0]))
+        self.origin = arrays.near_origin(points)
         self.centred = arrays.shifted(points, self.origin)
         self.norms = arrays.squared_norms(self.centred)
         narrow = points.shape[1] <= _TREE_FEATURES

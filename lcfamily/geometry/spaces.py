@@ -13,6 +13,12 @@ from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root
 
 # How many n × n arrays a method that transforms a Gram matrix holds at its peak.
 _GRAM_COPIES = 5
+# Up to this many rows, computing every kernel value costs less than choosing which are needed.
+import os
+
+_ALWAYS_STORED = int(os.environ.get("A", 1500))
+# From this many features, fetching a stored kernel value is much faster than computing it.
+_DEAR_FEATURES = 200
 
 
 class Function(NamedTuple):
@@ -66,11 +72,14 @@ class LinearSpace:
         return self.X if self.origin is None else arrays.shifted(self.X, self.origin)
 
     def take(self, rows: Array) -> Self:
-        return replace(self, X=arrays.take(self.X, rows))
+        return (
+            self if len(rows) == self.X.shape[0] else replace(self, X=arrays.gather(self.X, rows))
+        )
 
-    def centred(self, weight: Array) -> Self:
+    def centred(self) -> Self:
         """The same points about a nearby origin: no change to a problem with a free intercept."""
-        return replace(self, origin=arrays.near_origin(self.X, weight))
+        origin = arrays.near_origin(self.X)
+        return replace(self, origin=origin) if arrays.is_offset(self.X, origin) else self
 
     def uncentred(self) -> Self:
         return replace(self, origin=None)
@@ -84,7 +93,7 @@ class LinearSpace:
 
     def total_scatter(self, weight: Array) -> float:
         """The size beside which a scatter on these points may be rounding."""
-        about_mean = arrays.spread(self.X, weight, arrays.mean(self.X, weight))
+        about_mean = arrays.spread(self.X, arrays.mean(self.X, weight))
         return float(weight @ (about_mean + EPS * arrays.squared_norms(self.X)))
 
     def hyperplane(self, w: Array, b: float) -> Function:
@@ -98,10 +107,15 @@ class LinearSpace:
 
 @dataclass(frozen=True, eq=False)
 class KernelMatrix:
-    """A kernel on all the training rows. Its whole matrix is computed at most once."""
+    """A kernel on all the training rows. Its whole matrix is computed at most once.
+
+    A plain SVM may keep `cache_bytes` of it. `reused` tells that several problems will read it.
+    """
 
     kernel: Kernel
     X: Matrix
+    cache_bytes: float
+    reused: bool
 
     @cached_property
     def whole(self) -> Array:
@@ -111,11 +125,19 @@ class KernelMatrix:
         K = self.kernel.values(self.X, self.X)
         return K if self.kernel.is_positive else checked_gram(K)
 
+    def is_worth_storing(self, n_rows: int) -> bool:
+        """Whether a plain SVM on so many rows should store their matrix, or compute on demand."""
+        if not self.kernel.is_positive:  # checking it takes the whole matrix anyway
+            return True
+        every_row = self.reused and n_rows == self.X.shape[0]
+        return _fits(n_rows, self.cache_bytes) and (n_rows <= _ALWAYS_STORED or every_row)
+
     def block(self, rows: Array) -> Array:
-        if len(rows) == self.X.shape[0]:
+        n, d = self.X.shape
+        if len(rows) == n:
             return self.whole
-        if not self.kernel.is_positive:
-            return self.whole[np.ix_(rows, rows)]
+        if not self.kernel.is_positive or (d >= _DEAR_FEATURES and _fits(n, self.cache_bytes)):
+            return self.whole.take(rows, axis=0).take(rows, axis=1)
         _check_gram_size(len(rows))
         points = self.X[rows]
         return self.kernel.values(points, points)
@@ -131,7 +153,7 @@ class KernelSpace:
     def take(self, rows: Array) -> Self:
         return replace(self, rows=self.rows[rows])
 
-    def centred(self, weight: Array) -> Self:
+    def centred(self) -> Self:
         """Unchanged: kernel values carry their rounding already, so centring gains nothing."""
         return self
 
@@ -174,11 +196,16 @@ class KernelSpace:
 Space: TypeAlias = LinearSpace | KernelSpace
 
 
-def feature_space(kernel: Kernel, X: Matrix) -> Space:
+def feature_space(kernel: Kernel, X: Matrix, cache_bytes: float, reused: bool) -> Space:
     """The rows of X under `kernel`."""
     if kernel.kind == "linear":
         return LinearSpace(X)
-    return KernelSpace(KernelMatrix(kernel, X), np.arange(X.shape[0]))
+    return KernelSpace(KernelMatrix(kernel, X, cache_bytes, reused), np.arange(X.shape[0]))
+
+
+def _fits(n: int, cache_bytes: float) -> bool:
+    """Whether n × n floats fit, with as much again for a solver to work in."""
+    return 16 * n**2 <= cache_bytes
 
 
 def _check_gram_size(n: int) -> None:

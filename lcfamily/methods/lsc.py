@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,14 +10,14 @@ from sklearn.utils import Tags
 
 from lcfamily import arrays
 from lcfamily.arrays import Array
-from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.parts import Part, Recipe
 from lcfamily.estimator.training import Task
 from lcfamily.geometry.regions import by_region
-from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.geometry.spaces import Piecewise
 from lcfamily.methods.region_svm import RegionSVM, Stack
 from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
 from lcfamily.reductions.scatter import plain
-from lcfamily.solvers import Canonical, Loss, Result, Solver
+from lcfamily.solvers import Canonical, Loss
 
 
 class LSC(RegionSVM):
@@ -55,7 +56,7 @@ class LSC(RegionSVM):
         return soft_margin_primal(cp.sum_squares(w) / 2, f, loss, self.C, constraints)
 
     def _dual(self, task: Task) -> cp.Problem:
-        space = task.space.centred(task.data.weight) if self.fit_intercept else task.space
+        space = task.space.centred() if self.fit_intercept else task.space
         stack = self._stack(task)
         X = by_region(space.coordinates()[stack.row], stack.region, len(stack.owner))
         members = arrays.indicator(stack.region, len(stack.owner)).T.tocsr()
@@ -73,43 +74,35 @@ class LSC(RegionSVM):
         return one_class | self.fit_intercept
 
     def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
-        loss, stack = self._loss(task).times(self.C), self._stack(task)
-        solver = Solver(self.solver, self.tol, self.max_iter)
-        everywhere, _ = self._svm(task, np.arange(len(loss)), loss, solver)
+        loss, stack = self._loss(task), self._stack(task)
+        fallback = self._part(task, loss.times(self.C), np.arange(len(loss)), None, None)
+        solution = self._solver().solve(fallback.problem).solution
+        everywhere = fallback.function(solution.point, solution.intercept)
         local = []
         for w, b, entries in zip(
             values["w"], values["b"], arrays.groups(stack.region, len(stack.owner)), strict=True
         ):
-            part = loss.take(stack.row[entries])
-            local.append(task.space.hyperplane(w, b) if np.ptp(part.y) else _constant(part))
+            own = loss.take(stack.row[entries])
+            local.append(
+                (task.space.hyperplane if np.ptp(own.y) else Part.constant(own).function)(w, b)
+            )
         return stack.piecewise([everywhere] * len(task.regions), local)
 
-    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
-        loss = self._loss(task).times(self.C)
-        everywhere, fallback = self._svm(task, np.arange(len(loss)), loss, solver)
-        functions, results, alpha = [], [], np.zeros((len(task.regions), len(loss)))
-        for labels, multipliers in zip(task.regions, alpha, strict=True):
-            local = {}
-            for region, rows in enumerate(arrays.groups(labels, labels.max() + 1)):
-                if len(rows):
-                    function, result = self._svm(task, rows, loss.take(rows), solver)
-                    local[region] = (0.0, function)
-                    results.append(result)
-                    multipliers[rows] = result.solution.alpha
-            functions.append(Piecewise(everywhere, local))
-        return BinaryFit.of(task, functions, alpha, results, fallback)
+    def _recipes(self, task: Task) -> list[Recipe]:
+        part = partial(self._part, task, self._loss(task))
+        return [partial(part, np.arange(len(task.rows)), None, None)] + [
+            partial(part, rows, layer, region)
+            for layer, labels in enumerate(task.regions)
+            for region, rows in enumerate(arrays.groups(labels, labels.max() + 1))
+            if len(rows)
+        ]
 
-    def _svm(self, task: Task, rows: Array, loss: Loss, solver: Solver) -> tuple[Function, Result]:
+    def _part(
+        self, task: Task, loss: Loss, rows: Array, layer: int | None, region: int | None
+    ) -> Part:
+        """The SVM on these rows."""
+        loss, space = loss.take(rows), task.space.take(rows)
         if not np.ptp(loss.y):
-            return _constant(loss), Result.zero(len(rows))
-        space = task.space.take(rows)
-        features, function, _ = plain(
-            space.centred(task.data.weight[rows]) if self.fit_intercept else space
-        )
-        result = solver.solve(Canonical(features, loss, self.fit_intercept))
-        return function(result.solution.point, result.solution.intercept), result
-
-
-def _constant(loss: Loss) -> Function:
-    """What a region with one class predicts: ±1, or more where a margin asks for it."""
-    return Function.constant(loss.y[0] * max(loss.margin.max(), 1.0))
+            return Part.constant(loss, layer=layer, region=region, rows=rows)
+        features, function, _ = plain(space.centred() if self.fit_intercept else space)
+        return Part(Canonical(features, loss, self.fit_intercept), function, layer, region, rows)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from lcfamily import checks
 from lcfamily.arrays import Array
-from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.parts import Part, Recipe
 from lcfamily.estimator.training import Task
 from lcfamily.geometry.regions import by_region
 from lcfamily.geometry.spaces import Piecewise
@@ -18,7 +18,7 @@ from lcfamily.methods.method import MetricMethod
 from lcfamily.methods.region_svm import RegionSVM, Stack
 from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
 from lcfamily.reductions.regions import Coupling, LocalMetrics, explicit_rows
-from lcfamily.solvers import Canonical, Solver
+from lcfamily.solvers import Canonical
 
 
 class LSSVM(RegionSVM, MetricMethod):
@@ -97,16 +97,19 @@ class LSSVM(RegionSVM, MetricMethod):
             [*map(hyperplane, np.atleast_2d(values["w"]))], [*map(hyperplane, own)]
         )
 
-    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
-        loss = self._loss(task).times(self.C)
-        functions, results, scales = [], [], []
-        for labels in task.regions:
-            features, function, blends = self._coupling.reduce(task.space, task.data.weight, labels)
-            results.append(solver.solve(Canonical(features, loss, intercept=False)))
-            functions.append(function(results[-1].solution.point))
-            scales.append(np.array([blend.scale for blend in blends]))
-        alpha = np.array([result.solution.alpha for result in results])
-        return BinaryFit.of(task, functions, alpha, results, scatter_scale_=scales)
+    def _recipes(self, task: Task) -> list[Recipe]:
+        loss = self._loss(task)
+
+        def part(layer: int) -> Part:
+            reduce = partial(
+                self._coupling.reduce, task.space, task.data.weight, task.regions[layer]
+            )
+            features, function, blends = task.shared(layer, reduce)
+            choices = {"scatter_scale_": np.array([blend.scale for blend in blends])}
+            problem = Canonical(features, loss, intercept=False)
+            return Part(problem, lambda point, _: function(point), layer, choices=choices)
+
+        return [partial(part, layer) for layer in range(len(task.regions))]
 
     @property
     def _coupling(self) -> Coupling:

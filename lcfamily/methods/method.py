@@ -88,10 +88,13 @@ class Method(Classifier):
     def _loss(self, task: Task) -> Loss:
         """The loss at C = 1."""
         membership = self._piece("membership", task.data, signed=False)
-        return Loss.hinge(task.data.y, task.cost * membership, self._piece("margin", task.data))
+        cost = task.cost if np.ndim(membership) == 0 and membership == 1 else task.cost * membership
+        return Loss.hinge(task.data.y, cost, self._piece("margin", task.data))
 
-    def _piece(self, name: str, data: Data, signed: bool = True) -> Array:
+    def _piece(self, name: str, data: Data, signed: bool = True) -> Array | float:
         values = getattr(self, name)(data)
+        if type(values) is float and 0 <= values < np.inf:
+            return values
         try:
             return checks.per_row(name, values, len(data.y), signed=signed)
         except ValueError as error:

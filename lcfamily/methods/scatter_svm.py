@@ -9,7 +9,7 @@ import numpy as np
 
 from lcfamily import arrays
 from lcfamily.arrays import Array
-from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.parts import Part, Recipe
 from lcfamily.estimator.training import Task
 from lcfamily.exceptions import VanishedScatterWarning
 from lcfamily.geometry import Data, Metric, Operator
@@ -19,8 +19,8 @@ from lcfamily.geometry.scatter import Scatter
 from lcfamily.geometry.spaces import LinearSpace, Piecewise, Space
 from lcfamily.methods.method import MetricMethod
 from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
-from lcfamily.reductions.scatter import reduce
-from lcfamily.solvers import Canonical, Solver
+from lcfamily.reductions.scatter import plain, reduce
+from lcfamily.solvers import Canonical
 
 
 class ScatterSVM(MetricMethod):
@@ -100,12 +100,17 @@ class ScatterSVM(MetricMethod):
         w, b = self._units(space) * values["w"], float(values.get("b", 0.0))
         return [Piecewise(space.uncentred().hyperplane(w, b), {})]
 
-    def _fit_task(self, task: Task, solver: Solver) -> BinaryFit:
+    def _recipes(self, task: Task) -> list[Recipe]:
+        return [lambda: self._part(task)]
+
+    def _part(self, task: Task) -> Part:
         space, scatter = self._setting(task)
-        features, function, blend = reduce(space, scatter, self._rule, task.data.weight)
+        if scatter is None:
+            features, function, blend = task.shared("plain", lambda: plain(space))
+        else:
+            features, function, blend = reduce(space, scatter, self._rule, task.data.weight)
         self._warn_if_vanished(blend)
-        loss = self._loss(task).times(self.C)
-        result = solver.solve(Canonical(features, loss, self.fit_intercept))
+        problem = Canonical(features, self._loss(task), self.fit_intercept)
 
         choices: dict[str, Any] = {}
         if not np.isnan(blend.scale):
@@ -114,9 +119,7 @@ class ScatterSVM(MetricMethod):
             choices["sigma_"] = next(iter(task.data.graphs.values())).sigma
         if isinstance(space, LinearSpace) and self._projects(scatter):
             choices["n_components_"] = space.X.shape[1]
-        solution = result.solution
-        functions = [Piecewise(function(solution.point, solution.intercept), {})]
-        return BinaryFit.of(task, functions, solution.alpha, [result], **choices)
+        return Part(problem, function, choices=choices)
 
     def _setting(self, task: Task) -> tuple[Space, Scatter | None]:
         """The vectors that the problem is stated on, and the scatter's operator."""
@@ -125,13 +128,13 @@ class ScatterSVM(MetricMethod):
         scatter = None if R is None else Scatter(R, len(task.rows))
         centre = self.fit_intercept and (scatter is None or scatter.ignores_constants())
         if centre:
-            space = space.centred(data.weight)
+            space = space.centred()
         if self._projects(scatter):
             regular = scatter if self._rule.unshrunk else None
             space = leading_components(
                 space, data, regular, self.n_components, self.pca_cutoff, centre
             )
-            space = space.centred(data.weight) if centre else space
+            space = space.centred() if centre else space
         return space, scatter
 
     @staticmethod

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from lcfamily import arrays
 from lcfamily.arrays import Array
 from lcfamily.geometry.metric import Blend, MetricRule
-from lcfamily.geometry.regions import by_region, correlation_root
+from lcfamily.geometry.regions import correlation_root
 from lcfamily.geometry.spaces import Function, LinearSpace, Piecewise, Space
-from lcfamily.solvers.features import Features, Gram, Vectors
+from lcfamily.solvers.features import Features, Gram, Regional
 
 
 class Reduction(NamedTuple):
@@ -47,7 +46,7 @@ class LocalMetrics:
 def explicit_rows(space: Space, constant: bool) -> Array:
     """The rows' coordinates, followed by a 1 if `constant`."""
     X = arrays.dense(space.coordinates())
-    return np.column_stack([X, np.ones(len(X))]) if constant else X
+    return arrays.with_columns(X, 1.0) if constant else X
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,7 @@ class Coupling:
 
     def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: list) -> Reduction:
         local = LocalMetrics(explicit_rows(space, self.constant), weight, region, self.rule)
-        shared = sparse.csr_array(local.power(1) / np.sqrt(self.lam))
-        own = by_region(local.power(0.5), region, len(names))
+        features = Regional(local.power(1) / np.sqrt(self.lam), local.power(0.5), region)
 
         def function(u: Array) -> Piecewise:
             w, *offsets = u.reshape(len(names) + 1, -1)
@@ -83,7 +81,6 @@ class Coupling:
             }
             return Piecewise(self.hyperplane(space, w), pieces)
 
-        features = Vectors(sparse.hstack([shared, own], format="csr"))
         return Reduction(features, function, [metric.blend for metric in local.metrics])
 
     def _kernelised(self, space: Space, weight: Array, region: Array, names: list) -> Reduction:

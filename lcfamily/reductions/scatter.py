@@ -11,7 +11,7 @@ from lcfamily.arrays import Array
 from lcfamily.geometry.metric import Blend, MetricRule
 from lcfamily.geometry.scatter import Scatter
 from lcfamily.geometry.spaces import Function, LinearSpace, Space
-from lcfamily.solvers.features import Features, Gram, Vectors
+from lcfamily.solvers.features import Features, Gram, Kernelised, Vectors
 
 
 class Reduction(NamedTuple):
@@ -26,13 +26,15 @@ def plain(space: Space) -> Reduction:
     """M = I needs no change."""
     if isinstance(space, LinearSpace):
         return Reduction(Vectors(space.vectors), space.hyperplane)
-    return Reduction(Gram(space.gram()), space.expansion)
+    matrix = space.matrix
+    if matrix.is_worth_storing(len(space.rows)):
+        return Reduction(Gram(space.gram()), space.expansion)
+    features = Kernelised(matrix.kernel, arrays.take(matrix.X, space.rows), matrix.cache_bytes)
+    return Reduction(features, space.expansion)
 
 
-def reduce(space: Space, scatter: Scatter | None, rule: MetricRule, weight: Array) -> Reduction:
+def reduce(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:
     """Whichever form holds the smaller matrices."""
-    if scatter is None or rule.ignores_scatter:
-        return plain(space)
     if isinstance(space, LinearSpace) and space.is_narrow:
         return _whitened(space, scatter, rule, weight)
     return _deformed(space, scatter, rule, weight)

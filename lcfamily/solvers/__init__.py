@@ -2,14 +2,16 @@
 
 from lcfamily.solvers.canonical import Canonical, Loss, Solution
 from lcfamily.solvers.certificate import Certificate, certify
-from lcfamily.solvers.features import Gram, Vectors
+from lcfamily.solvers.features import Gram, Kernelised, Regional, Vectors
 from lcfamily.solvers.solver import Result, Solver
 
 __all__ = [
     "Canonical",
     "Certificate",
     "Gram",
+    "Kernelised",
     "Loss",
+    "Regional",
     "Result",
     "Solution",
     "Solver",

@@ -27,19 +27,32 @@ class Loss:
     lo: Array
     hi: Array
 
+    def __post_init__(self) -> None:
+        for name, values in vars(self).items():  # one type and layout, so loops compile once
+            object.__setattr__(self, name, _floats(values))
+        if not self.y.shape == self.margin.shape == self.lo.shape == self.hi.shape:
+            raise ValueError("The fields of a Loss differ in shape: give each one value a row.")
+
     @classmethod
     def hinge(cls, y: Array, cost: Array | float, margin: Array | float = 1.0) -> Self:
-        zeros = np.zeros(len(y))
-        return cls(np.asarray(y, dtype=np.float64), zeros + margin, zeros, zeros + cost)
+        margin, cost = (each if np.ndim(each) else np.full(len(y), each) for each in (margin, cost))
+        return cls(y, np.asarray(margin), np.zeros(len(y)), np.asarray(cost))
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def box(self) -> float:
+        """The mean width of the multipliers' boxes."""
+        return float(self.hi.sum() - self.lo.sum()) / len(self)
 
     def take(self, rows: Array) -> Self:
         return type(self)(self.y[rows], self.margin[rows], self.lo[rows], self.hi[rows])
 
     def times(self, C: float) -> Self:
-        return type(self)(self.y, self.margin, C * self.lo, C * self.hi)
+        if C == 1:
+            return self
+        return type(self)(self.y, self.margin, C * self.lo if self.lo.any() else self.lo, C * self.hi)
 
     def shortfall(self, f: Array | float) -> Array:
         """z at the decision values f."""
@@ -49,21 +62,11 @@ class Loss:
         """Each row's loss at the shortfalls z."""
         return np.maximum(self.lo * z, self.hi * z)
 
-    def best_intercept(self, f: Array | float) -> float:
+    def best_intercept(self, f: Array) -> float:
         """The b that minimises the loss of f + b: the midpoint, where an interval does."""
-        kinked = self.hi > self.lo
-        if not kinked.any():
-            return 0.0
-        kinks = (self.y * self.margin - f)[kinked]
-        order = np.argsort(kinks)
-        kinks = kinks[order]
-        far_left = np.where(self.y > 0, -self.hi, self.lo).sum()
-        slopes = far_left + np.cumsum(np.r_[0, (self.hi - self.lo)[kinked][order]])
-        flat = len(kinks) * EPS * (slopes[-1] - slopes[0])
-        # Stepping 2 past an end puts the midpoint of a half-line 1 beyond its kink.
-        kinks = np.r_[kinks[0] - 2, kinks, kinks[-1] + 2, kinks[-1] + 2]
-        left, right = np.searchsorted(slopes, [-flat, flat])
-        return float(kinks[left] + kinks[right]) / 2
+        from lcfamily.solvers import sums
+
+        return sums.best_intercept(self.y, self.margin, self.lo, self.hi, _floats(f))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,28 +77,48 @@ class Canonical:
     loss: Loss
     intercept: bool = True
 
+    def __post_init__(self) -> None:
+        if len(self.features) != len(self.loss):
+            raise ValueError(f"The features have {len(self.features)} rows, and the loss {len(self.loss)}.")
+
     def feasible(self, alpha: Array) -> Array:
         """A dual feasible point near `alpha`, whatever that holds."""
-        y, lo, hi = self.loss.y, self.loss.lo, self.loss.hi
-        alpha = np.clip(np.nan_to_num(alpha), lo, hi)
-        excess = y @ alpha if self.intercept else 0.0
-        if excess == 0:
-            return alpha
-        direction = -np.sign(excess) * y
-        room = np.where(direction > 0, hi - alpha, alpha - lo)
-        # Move as few as possible off their bounds: free ones first, then any that are not zero.
-        for movable in ((alpha > lo) & (alpha < hi), alpha != 0, room > 0):
-            if (total := room[movable].sum()) >= abs(excess):
-                break
-        if total < abs(excess) - len(y) * EPS * np.abs(alpha).sum():
+        from lcfamily.solvers import sums
+
+        loss = self.loss
+        alpha = np.fmax(alpha, loss.lo)
+        np.fmin(alpha, loss.hi, out=alpha)
+        if self.intercept and not sums.balance(loss.y, loss.lo, loss.hi, alpha):
             raise ValueError("The problem is unbounded: no α in the box has yᵀα = 0.")
-        share = abs(excess) / max(total, abs(excess))
-        return np.clip(alpha + movable * direction * room * share, lo, hi)
+        return alpha
+
+    def constant_solution(self) -> "Solution | None":
+        """u = 0, if that has no loss at all, as where only one class has a cost."""
+        loss = self.loss
+        costly, positive = loss.hi > 0, loss.y > 0
+        sides = [side for side, rows in ((1, positive), (-1, ~positive)) if (costly & rows).any()]
+        if len(sides) > self.intercept or loss.lo.any():
+            return None
+        b = sides[0] * max(loss.margin[costly].max(), 1.0) if sides else 0.0
+        return Solution(self.features.point(np.zeros(len(loss))), float(b), np.zeros(len(loss)))
+
+    def adapted(self, other: "Solution") -> "Solution | None":
+        """A start for this problem from a like one's solution, or None if their sizes differ."""
+        loss, zero = self.loss, self.features.point(np.zeros(len(self.loss)))
+        if other.alpha.shape != loss.y.shape or other.point.shape != zero.shape:
+            return None
+        # Scale α as far as the box allows, or as the dual objective rises.
+        used = other.alpha > 0
+        room = (loss.hi[used] / other.alpha[used]).min(initial=np.inf)
+        norm = self.features.squared_norm_of_sum(loss.y * other.alpha).value
+        scale = min(room, max(other.alpha @ loss.margin, 0) / norm) if norm > 0 else 0.0
+        return Solution(other.point, other.intercept, self.feasible(scale * other.alpha))
 
     def solution(self, point: Array, alpha: Array) -> "Solution":
         """The pair made feasible, with the best intercept for `point`."""
-        values = self.features.evaluate(point)[0].value
-        b = self.loss.best_intercept(values) if self.intercept else 0.0
+        b = 0.0
+        if self.intercept:
+            b = self.loss.best_intercept(self.features.evaluate(point)[0].value)
         return Solution(point, b, self.feasible(alpha))
 
 
@@ -106,3 +129,8 @@ class Solution:
     point: Array
     intercept: float
     alpha: Array
+
+
+def _floats(values: Array) -> Array:
+    values = np.ascontiguousarray(values, np.float64)
+    return values if values.flags.writeable else values.copy()

@@ -1,5 +1,6 @@
 """Bounds on the optimum, recomputed from a solution without trusting the solver."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,8 @@ class Certificate:
     def gap(self) -> float:
         """The bounds' difference over the larger of their sizes, and 0 for 0/0."""
         size = max(abs(self.primal), abs(self.dual))
-        if not np.isfinite(self.primal - self.dual):
-            return np.inf
+        if not math.isfinite(self.primal - self.dual):
+            return math.inf
         return abs(self.primal - self.dual) / size if size else 0.0
 
     def __repr__(self) -> str:
@@ -44,26 +45,29 @@ def certify(problem: Canonical, solution: Solution) -> Certificate:
     >>> round(certify(two, Solution(np.array([1.0]), -1.5, np.array([0.5, 0.5]))).primal, 9)
     5.5
     """
+    from lcfamily.solvers import sums
+
     loss, b = problem.loss, solution.intercept
     if b != 0 and not problem.intercept:
         raise ValueError(f"The solution has the intercept {b}, and the problem has none: use 0.")
     values, norm = problem.features.evaluate(solution.point)
-    z = loss.shortfall(values.value + b)
-    z_error = values.error + ROUNDING * (abs(b) + np.abs(z))
-    at_z, below, above = map(loss.terms, (z, z - z_error, z + z_error))
-    primal = norm.value / 2 + at_z.sum()
-    primal_error = norm.error / 2 + (np.maximum(below, above) - at_z).sum()
+    long_sum = ROUNDING * math.sqrt(1 + len(loss) / 64)
+    errors = np.atleast_1d(values.error)
+    total, extra, size = sums.loss_sums(loss.y, loss.margin, loss.lo, loss.hi, values.value, float(b), errors, ROUNDING)
+    primal, primal_error = norm.value / 2 + total, norm.error / 2 + extra + long_sum * size
+    if not math.isfinite(b + norm.value + values.value.sum()):
+        primal = math.inf
 
     alpha = problem.feasible(solution.alpha)
+    gain, gain_size, balance, size = sums.multiplier_sums(loss.y, loss.margin, alpha)
     norm = problem.features.squared_norm_of_sum(loss.y * alpha)
-    dual = alpha @ loss.margin - norm.value / 2
-    dual_error = norm.error / 2 + ROUNDING * np.abs(alpha) @ np.abs(loss.margin)
-    if problem.intercept:  # what rounding leaves of yᵀα acts on the bound through b
-        dual_error += (abs(loss.y @ alpha) + ROUNDING * np.abs(alpha).sum()) * abs(b)
+    dual, dual_error = gain - norm.value / 2, norm.error / 2 + long_sum * gain_size
+    if problem.intercept and math.isfinite(b):  # what rounding leaves of yᵀα acts through b
+        dual_error += (abs(balance) + long_sum * size) * abs(b)
 
     upper, lower = float(primal + primal_error), float(dual - dual_error)
     return Certificate(
-        np.inf if np.isnan(upper) else upper,
-        -np.inf if np.isnan(lower) else lower,
+        math.inf if math.isnan(upper) else upper,
+        -math.inf if math.isnan(lower) else lower,
         float(primal_error + dual_error),
     )

@@ -1,115 +1,235 @@
-"""The canonical problem's vectors φᵢ, given explicitly or by their Gram matrix.
+"""The canonical problem's vectors φᵢ: explicit, by region, or known by their inner products.
 
-A primal *point* is u itself for `Vectors`, and the coefficients of u = Σ βᵢφᵢ for `Gram`.
+A primal *point* is u itself where the φᵢ are explicit, and else the β of u = Σ βᵢφᵢ.
 """
 
-from dataclasses import dataclass
+import math
+from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
+from scipy.linalg import blas
 
 from lcfamily import arrays
 from lcfamily.arrays import EPS, Array, Matrix
+from lcfamily.geometry.kernels import Kernel
+from lcfamily.geometry.regions import by_region
+from lcfamily.geometry.tiles import Tiles
 
 # The rounding of a sum, as a share of the sum of its terms' magnitudes. The worst case grows with
 # the number of terms, but roundings in BLAS's blocked sums mostly cancel and stay well below this.
 ROUNDING = 4 * EPS
 
+ALL = slice(None)
+
 
 class Rounded(NamedTuple):
     """A computed value, and an allowance for its rounding."""
 
-    value: Array | float
-    error: Array | float
+    value: Any
+    error: Any
 
 
-@dataclass(frozen=True, eq=False)
-class Vectors:
-    """φᵢ as the rows of a dense or CSR `matrix`."""
+class Features(ABC):
+    """What the certificate needs of the φᵢ. All of it is computed in float64."""
 
-    matrix: Matrix
+    _last: tuple[Array, tuple[Rounded, Rounded]] | None = None
 
-    @cached_property
+    def __len__(self) -> int:
+        return len(self.squared_norms)
+
+    @property
+    @abstractmethod
     def squared_norms(self) -> Array:
-        return arrays.squared_norms(self.matrix)
+        """‖φᵢ‖² for each row."""
 
-    @cached_property
-    def column_sizes(self) -> Array:
-        """The largest magnitude in each column."""
-        low, high = arrays.column_range(self.matrix)
-        return np.maximum(high, -low)
-
+    @abstractmethod
     def point(self, beta: Array) -> Array:
         """The point Σ βᵢφᵢ."""
-        return beta @ self.matrix
 
-    def evaluate(self, point: Array) -> tuple[Rounded, Rounded]:
-        """u·φᵢ for each row, and ‖u‖²."""
-        norm = float(point @ point)
-        values = Rounded(self.matrix @ point, ROUNDING * self.column_sizes @ np.abs(point))
-        return values, Rounded(norm, ROUNDING * norm)
+    @abstractmethod
+    def gram(self, rows: Array | slice = ALL) -> Array:
+        """φᵢ·φⱼ for the given rows."""
 
+    @abstractmethod
     def squared_norm_of_sum(self, beta: Array) -> Rounded:
         """‖Σ βᵢφᵢ‖²."""
-        u, error = np.abs(self.point(beta)), ROUNDING * np.abs(beta).sum() * self.column_sizes
-        return Rounded(u @ u, (2 * u + error) @ error + ROUNDING * (u @ u))
+
+    @abstractmethod
+    def _evaluate(self, point: Array) -> tuple[Rounded, Rounded]: ...
+
+    def evaluate(self, point: Array) -> tuple[Rounded, Rounded]:
+        """u·φᵢ for each row, and ‖u‖². The last result is kept, since it may be dear."""
+        last = self._last
+        if last is None or last[0].shape != point.shape or (last[0] != point).any():
+            self._last = last = point.copy(), self._evaluate(point)
+        return last[1]
 
     def spectrum(self, rows: Array, centre: bool) -> tuple[Array, Array]:
         """The nonzero eigenvalues, and their eigenvectors, of these rows' Gram matrix."""
-        block = self.matrix[rows]
-        if len(rows) < block.shape[1] / 4:
-            return _spectrum(arrays.dense(block @ block.T), centre)
-        block = arrays.dense(block)
+        K = self.gram(rows)
+        noise = 2 * ROUNDING * np.trace(K)
+        if centre:
+            K = K - K.mean(axis=0)
+            K -= K.mean(axis=1, keepdims=True)
+        eigenvalues, vectors = linalg.eigh(K, driver="evd")
+        return eigenvalues[eigenvalues > noise], vectors[:, eigenvalues > noise]
+
+
+class Explicit(Features):
+    """Features whose points are u itself."""
+
+    matrix: Matrix
+    """The φᵢ as rows."""
+
+    @property
+    @abstractmethod
+    def rows(self) -> Any:
+        """The same rows, for compiled loops."""
+
+    @property
+    def squared_norms(self) -> Array:
+        return self.rows.sizes[0]
+
+    def point(self, beta: Array) -> Array:
+        return self.rows.combine(beta)
+
+    def squared_norm_of_sum(self, beta: Array) -> Rounded:
+        long_sum = ROUNDING * math.sqrt(1 + len(beta) / 64)
+        u, error = np.abs(self.point(beta)), long_sum * blas.dasum(beta) * self.rows.sizes[1]
+        return Rounded(u @ u, (2 * u + error) @ error + ROUNDING * (u @ u))
+
+    def _evaluate(self, point: Array) -> tuple[Rounded, Rounded]:
+        norm = float(point @ point)
+        values = Rounded(self.rows.values(point), ROUNDING * (self.rows.sizes[1] @ np.abs(point)))
+        return values, Rounded(norm, ROUNDING * norm)
+
+
+class Vectors(Explicit):
+    """φᵢ as the rows of a dense or CSR `matrix`."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        is_sparse = sparse.issparse(matrix)
+        self.matrix = matrix.tocsr() if is_sparse else np.ascontiguousarray(matrix, np.float64)
+
+    @cached_property
+    def rows(self) -> Any:
+        from lcfamily.solvers.rows import Rows
+
+        return Rows.of(self.matrix)
+
+    def gram(self, rows: Array | slice = ALL) -> Array:
+        block = arrays.fastest_form(self.matrix if rows is ALL else self.matrix[rows])
+        return np.ascontiguousarray(arrays.dense(block @ block.T))
+
+    def spectrum(self, rows: Array, centre: bool) -> tuple[Array, Array]:
+        if len(rows) < self.matrix.shape[1] / 4:
+            return super().spectrum(rows, centre)
+        block = arrays.dense(self.matrix[rows])  # its singular values keep twice the digits
         noise = len(rows) * EPS * np.linalg.norm(block)
         vectors, singular, _ = linalg.svd(block - centre * block.mean(axis=0), full_matrices=False)
         return singular[singular > noise] ** 2, vectors[:, singular > noise]
 
 
-@dataclass(frozen=True, eq=False)
-class Gram:
+class Regional(Explicit):
+    """φᵢ = (sharedᵢ, 0, …, ownᵢ, …, 0), with ownᵢ in the block of `region[i]`."""
+
+    def __init__(self, shared: Array, own: Array, region: Array) -> None:
+        self.shared, self.own, self.region = shared, own, region
+        self.n_regions = int(region.max()) + 1
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return sparse.hstack([self.shared, by_region(self.own, self.region, self.n_regions)], "csr")
+
+    @cached_property
+    def rows(self) -> Any:
+        from lcfamily.solvers.rows import Rows
+
+        return Rows.of_regions(self.shared, self.own, self.region, self.n_regions)
+
+    def gram(self, rows: Array | slice = ALL) -> Array:
+        shared, own, region = self.shared[rows], self.own[rows], self.region[rows]
+        K = own @ own.T
+        K *= region[:, None] == region
+        K += shared @ shared.T
+        return K
+
+
+class Implicit(Features):
+    """Features known by their inner products alone, whose points are the coefficients β."""
+
+    source: Array | float = 0.0
+
+    @abstractmethod
+    def times(self, beta: Array) -> Array:
+        """The Gram matrix times β."""
+
+    def point(self, beta: Array) -> Array:
+        return beta.copy()
+
+    def squared_norm_of_sum(self, beta: Array) -> Rounded:
+        return self.evaluate(beta)[1]
+
+    def _evaluate(self, point: Array) -> tuple[Rounded, Rounded]:
+        values = self.times(point) if point.any() else np.zeros(len(point))
+        norms = np.sqrt(np.maximum(self.squared_norms, self.source))
+        reach = norms @ np.abs(point)
+        return Rounded(values, ROUNDING * reach * norms), Rounded(
+            point @ values, ROUNDING * reach**2
+        )
+
+
+class Gram(Implicit):
     """φᵢ·φⱼ as the entries of a positive semidefinite `matrix`.
 
     Where it was derived from a larger matrix, `source` is that one's diagonal, whose size then
     sets the rounding.
     """
 
-    matrix: Array
-    source: Array | float = 0.0
+    def __init__(self, matrix: Array, source: Array | float = 0.0) -> None:
+        self.matrix, self.source = np.ascontiguousarray(matrix, np.float64), source
 
     @cached_property
     def squared_norms(self) -> Array:
         return np.maximum(self.matrix.diagonal(), 0)
 
-    def point(self, beta: Array) -> Array:
-        """The point Σ βᵢφᵢ."""
-        return beta.copy()
+    def gram(self, rows: Array | slice = ALL) -> Array:
+        return self.matrix if rows is ALL else self.matrix[rows][:, rows]
 
-    def evaluate(self, point: Array) -> tuple[Rounded, Rounded]:
-        """u·φᵢ for each row, and ‖u‖²."""
-        values, norms = self.matrix @ point, np.sqrt(np.maximum(self.squared_norms, self.source))
-        reach = norms @ np.abs(point)
-        return Rounded(values, ROUNDING * reach * norms), Rounded(
-            point @ values, ROUNDING * reach**2
-        )
-
-    def squared_norm_of_sum(self, beta: Array) -> Rounded:
-        """‖Σ βᵢφᵢ‖²."""
-        return self.evaluate(beta)[1]
-
-    def spectrum(self, rows: Array, centre: bool) -> tuple[Array, Array]:
-        """The nonzero eigenvalues, and their eigenvectors, of these rows' Gram matrix."""
-        return _spectrum(self.matrix[np.ix_(rows, rows)], centre)
+    def times(self, beta: Array) -> Array:
+        used = np.flatnonzero(beta)
+        return beta[used] @ self.matrix[used] if len(used) < len(beta) / 4 else beta @ self.matrix
 
 
-Features: TypeAlias = Vectors | Gram
+class Kernelised(Implicit):
+    """φᵢ·φⱼ = k(xᵢ, xⱼ), computed on demand. A solver may keep `cache_bytes` of the values."""
 
+    def __init__(self, kernel: Kernel, X: Matrix, cache_bytes: float) -> None:
+        self.kernel, self.X, self.cache_bytes = kernel, X, cache_bytes
+        self.tiles: Tiles = kernel.tiles(X, X)
 
-def _spectrum(K: Array, centre: bool) -> tuple[Array, Array]:
-    noise = 2 * ROUNDING * np.trace(K)
-    if centre:
-        K = K - K.mean(axis=0)
-        K -= K.mean(axis=1, keepdims=True)
-    eigenvalues, vectors = linalg.eigh(K, driver="evd")
-    return eigenvalues[eigenvalues > noise], vectors[:, eigenvalues > noise]
+    @cached_property
+    def squared_norms(self) -> Array:
+        return self.kernel.diagonal(self.X)
+
+    @property
+    def single_rounding(self) -> float:
+        """About how far float32 would move a kernel value."""
+        sample = np.arange(0, self.X.shape[0], -(-self.X.shape[0] // 64))
+        exact = self.tiles.take(sample, sample)
+        with np.errstate(all="ignore"):
+            error = np.abs(exact.single().matrix() - exact.matrix()).max()
+        return error if self.squared_norms.max() < 1e15 and np.isfinite(error) else np.inf
+
+    def gram(self, rows: Array | slice = ALL) -> Array:
+        return self.tiles.take(rows, rows).matrix()
+
+    def times(self, beta: Array) -> Array:
+        used, idle = np.flatnonzero(beta), np.flatnonzero(beta == 0)
+        values = np.empty(len(beta))
+        for rows in (used, idle):  # the first block is symmetric, and so takes half the work
+            values[rows] = self.tiles.take(rows, used).times(beta[used])
+        return values

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from functools import cache
@@ -11,11 +12,12 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from lcfamily import arrays
+from lcfamily import checks
 from lcfamily.arrays import Array
 from lcfamily.geometry.kernels import gram_root
+from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
-from lcfamily.solvers.features import Gram, Vectors
+from lcfamily.solvers.features import Explicit
 
 # The certificate judges the answer, so each solver is asked for about all that it can give.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -29,6 +31,8 @@ _ITERATION_LIMIT = {"ECOS": "max_iters", "SCS": "max_iters"}
 _OSQP_INTERRUPTED, _ECOS_INTERRUPTED = 10, -4
 # A box this many times the natural size of α is no limit to a separable problem.
 _HARD_MARGIN = 1e7
+# CVXPY and a solver hold about this many copies of a Gram matrix between them.
+_COPIES = 16
 
 
 def require(name: str) -> None:
@@ -46,24 +50,22 @@ def _installed() -> list[str]:
     return cp.installed_solvers()
 
 
-def attempts(problem: Canonical, name: str, max_iter: int | None) -> Iterator[tuple[Solution, int]]:
-    """Solutions with their iteration counts, each from another scaling of the dual.
+def attempts(problem: Canonical, name: str, budget: Budget) -> Iterator[Solution]:
+    """Solutions, each from another scaling of the dual.
 
     General solvers judge by absolute tolerances, and α may be as large as its box or, where the
     classes separate, as small as 1/‖φ‖². So the unit of α is tried at each.
     """
-    loss = problem.loss
-    box = np.mean(loss.hi - loss.lo)
+    box = problem.loss.box
     natural = 1 / (problem.features.squared_norms.mean() or 1 / box)
-    yield _solve(problem, name, max_iter, box, np.inf)
-    if box > natural:
-        yield _solve(problem, name, max_iter, natural, _HARD_MARGIN)
-        yield _solve(problem, name, max_iter, np.sqrt(box * natural), np.inf)
+    scalings = [(box, np.inf), (natural, _HARD_MARGIN), (np.sqrt(box * natural), np.inf)]
+    for unit, cap in scalings if box > natural else scalings[:1]:
+        yield _solve(problem, name, budget, unit, cap)
+        if budget.spent:
+            return
 
 
-def _solve(
-    problem: Canonical, name: str, max_iter: int | None, unit: float, cap: float
-) -> tuple[Solution, int]:
+def _solve(problem: Canonical, name: str, budget: Budget, unit: float, cap: float) -> Solution:
     """Solve the dual for α = unit · a, with |a| ≤ cap."""
     features, loss = problem.features, problem.loss
     a = cp.Variable(len(loss))
@@ -73,24 +75,32 @@ def _solve(
         constraints.append(cp.sum(beta) == 0)
 
     u = None
-    matrix = features.matrix
-    if isinstance(features, Vectors) and (sparse.issparse(matrix) or matrix.shape[1] < len(loss)):
+    matrix = features.matrix if isinstance(features, Explicit) else None
+    if matrix is not None and (sparse.issparse(matrix) or matrix.shape[1] < len(loss)):
         u = cp.Variable(matrix.shape[1])
         constraints.append(u == np.sqrt(unit) * matrix.T @ beta)
         norm = cp.sum_squares(u)
     else:
-        K = unit * (matrix if isinstance(features, Gram) else arrays.dense(matrix @ matrix.T))
+        checks.memory(
+            _COPIES * len(loss) ** 2, f"{name} on {len(loss):,} rows", "Use solver='auto'."
+        )
+        K = unit * features.gram()
         if name == "ECOS":  # it takes cones only, and CVXPY's own factoring cuts K short
             norm = cp.sum_squares(gram_root(K).T @ beta)
         else:
             norm = cp.quad_form(a, cp.psd_wrap(loss.y[:, None] * K * loss.y))
 
     options = dict(_OPTIONS.get(name, {}))
-    if max_iter is not None:
-        options[_ITERATION_LIMIT.get(name, "max_iter")] = max_iter
+    if budget.max_iter < np.inf:
+        options[_ITERATION_LIMIT.get(name, "max_iter")] = int(budget.max_iter - budget.n_iter)
+    if budget.deadline < np.inf:
+        options["time_limit"] = max(budget.deadline - time.monotonic(), 1e-9)
+        if name not in ("CLARABEL", "OSQP"):
+            raise ValueError(f"solver={name!r} cannot keep a time_limit: use max_iter with it.")
     values, n_iter = _run(
         cp.Problem(cp.Minimize(norm / 2 - loss.margin @ a), constraints), name, options
     )
+    budget.n_iter += n_iter
 
     def found(variable: cp.Variable) -> Array:
         value = values.get(variable.id, 0.0) + np.zeros(variable.shape)
@@ -98,7 +108,7 @@ def _solve(
 
     alpha = problem.feasible(unit * found(a))
     point = features.point(loss.y * alpha) if u is None else np.sqrt(unit) * found(u)
-    return problem.solution(point, alpha), n_iter
+    return problem.solution(point, alpha)
 
 
 def _run(problem: cp.Problem, name: str, options: dict[str, Any]) -> tuple[dict[int, Array], int]:

@@ -13,6 +13,8 @@ from lcfamily.solvers.features import ROUNDING
 _GUESSES = 12
 # One Newton step solves the linear equations, and a second removes its rounding.
 _STEPS = 2
+# Decomposing more rows than this would take minutes.
+_MOST_FREE = 3000
 
 
 def polished(problem: Canonical, start: Solution) -> Iterator[Solution]:
@@ -39,6 +41,8 @@ def polished(problem: Canonical, start: Solution) -> Iterator[Solution]:
             return
         guessed.add(side.tobytes())
         free = (trial > loss.lo) & (trial < loss.hi)
+        if free.sum() > _MOST_FREE:
+            return
         alpha = np.where(free, alpha, np.clip(trial, loss.lo, loss.hi))
         point, b, alpha = _on_margin(problem, np.flatnonzero(free), alpha)
         yield problem.solution(point, alpha)

@@ -245,7 +245,7 @@ def test_cross_validation_in_two_processes(method):
 
 def test_refitting_drops_attributes_that_no_longer_apply():
     model = MCVSVM.paper(kernel="rbf", n_components=5).fit(*blobs())
-    assert (model.n_components_, model.solver_) == (5, "CLARABEL")
+    assert (model.n_components_, model.solver_) == (5, "native")
     model.set_params(kernel="linear", shrinkage=0.5, n_components=None).fit(*blobs())
     assert not hasattr(model, "n_components_")
     assert not hasattr(model, "gamma_")

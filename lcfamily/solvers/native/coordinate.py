@@ -1,0 +1,123 @@
+"""Explicit features: dual coordinate descent, which needs no matrix but the data.
+
+Where C is small or the rows are nearly orthogonal, as in text, a few passes settle the problem.
+Elsewhere it crawls, so it gives up as soon as its rate shows that Newton's method would be faster.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lcfamily.arrays import Array
+from lcfamily.compiled import compiled, prefetch
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.canonical import Canonical, Solution
+from lcfamily.solvers.features import Vectors
+from lcfamily.solvers.native.signed import AIM, Signed, relative
+from lcfamily.solvers.rows import AHEAD, add, dot, fetch
+
+# The intercept is the multiplier of Σβ = 0, penalised by these shares of ‖φ‖² and of 1/C.
+_BALANCE = 0.05, 0.02
+# A row at a bound is set aside when its residual is this many times the typical violation. In the
+# first pass that is about the whole spread of the residuals, so less is enough.
+_CLEAR, _FIRST_CLEAR = 3.0, 0.5
+_MOST_SCALE = 50
+# Rows are shuffled in runs, which memory delivers much faster than single rows.
+_RUN = 16
+# A pass over few rows still costs this share of a full one.
+_LEAST_PASS = 0.01
+
+
+def is_soft(problem: Canonical) -> bool:
+    """Whether C is so small that one row can move its own decision value by about 1 at most."""
+    return bool(problem.loss.box * problem.features.squared_norms.mean() <= 2)
+
+
+def solve(problem: Canonical, alpha: Array, budget: Budget, most_passes: float) -> Iterator[Solution]:
+    """From the feasible `alpha`, unless that would take more than `most_passes` over the data."""
+    features, y = problem.features, problem.loss.y
+    assert isinstance(features, Vectors)
+    signed, norms, n = Signed.of(problem), features.squared_norms, len(y)
+    beta = y * alpha
+    u, b = features.point(beta), 0.0
+    penalty = (_BALANCE[0] * norms.mean() + _BALANCE[1] / problem.loss.box) * problem.intercept
+    order, threshold, total = np.arange(n, dtype=np.uint32), np.inf, beta.sum()
+    aim, passes, history = AIM * budget.tol, 0.0, []
+    cold = not alpha.any() and is_soft(problem)
+    while True:
+        _shuffle(order, int(budget.n_iter))
+        passes += len(order) / n + _LEAST_PASS
+        kept, slack, violation, total = _epoch(
+            *features.rows.blocks[0], order, norms, *signed, beta, u, b, penalty, total, threshold, cold
+        )
+        order, b = order[:kept], b + penalty * total
+        threshold, cold = violation * (_FIRST_CLEAR if cold else _CLEAR), False
+        gap = relative(slack, signed.target @ beta - u @ u / 2)
+        budget.count("coordinate descent", gap)
+        history.append(gap)
+        over = budget.spent or passes + _epochs_left(history, aim) * kept / n / 2 > most_passes
+        # The estimate is from before each update, and so lags behind by about a pass.
+        expected = gap * min(gap / history[-2], 1) ** 0.5 if len(history) > 1 and gap else gap
+        if expected <= aim or over:
+            yield (solution := problem.solution(u.copy(), y * beta))
+            if over:
+                return
+            residual = signed.target - features.evaluate(u)[0].value - solution.intercept
+            settled = np.where(residual > 0, beta == signed.upper, beta == signed.lower)
+            order = np.flatnonzero(~settled | (np.abs(residual) < threshold)).astype(np.uint32)
+            aim, passes, history = aim / 1.5, passes + 3, []
+
+
+def _epochs_left(gaps: list[float], aim: float) -> float:
+    """At the rate of the latter half of those so far."""
+    if len(gaps) < 3 or gaps[-1] <= aim:
+        return 0.0
+    span = len(gaps) // 2
+    rate = math.log(max(gaps[-1 - span], aim) / gaps[-1]) / span
+    return math.log(gaps[-1] / aim) / max(rate, 0.01)
+
+
+@compiled
+def _epoch(
+    data: Array, indices: Any, starts: Array, offsets: Array, order: Array, norms: Array,
+    target: Array, lower: Array, upper: Array, beta: Array, u: Array, b: float, penalty: float,
+    total: float, threshold: float, cold: bool,
+) -> tuple[int, float, float, float]:  # fmt: skip
+    """Update each row of `order` once, and drop those held at a bound by more than `threshold`.
+
+    Gives how many stay, at the front of `order`, the gap and typical violation met, and Σβ.
+    """
+    kept, slack, squares, moved, last = 0, 0.0, 0.0, 1, len(order) - 1
+    for place in range(len(order)):
+        i, later = order[place], order[min(place + 4 * AHEAD, last)]
+        if place % 4 == 0:
+            prefetch(norms, later), prefetch(target, later), prefetch(beta, later)
+            prefetch(lower, later), prefetch(upper, later), prefetch(starts, later)
+        fetch(data, indices, starts, order[min(place + AHEAD, last)])
+        # From a cold start, the rows met so far stand in for all of them.
+        scale = min(len(order) / (place + 1), _MOST_SCALE) if cold else 1.0
+        r = target[i] - b - scale * (dot(data, indices, starts, offsets, i, u) + penalty * total)
+        pressure = max((upper[i] - beta[i]) * r, (lower[i] - beta[i]) * r)
+        if pressure > 0:
+            slack, squares, moved = slack + pressure, squares + r * r, moved + 1
+            step = r * (1 / (scale * (norms[i] + penalty) + 1e-300))
+            new = min(max(beta[i] + step, lower[i]), upper[i])
+            add(data, indices, starts, offsets, i, new - beta[i], u)
+            total, beta[i] = total + (new - beta[i]), new
+        order[kept] = i
+        kept += (pressure > 0) | (abs(r) <= threshold)
+    return kept, slack, np.sqrt(squares / moved), total
+
+
+@compiled
+def _shuffle(order: Array, seed: int) -> None:
+    """Fisher and Yates, on a linear congruential generator: several times faster than NumPy's."""
+    run = _RUN if len(order) > 256 * _RUN else 1
+    state = np.uint64(seed)
+    for i in range(len(order) // run - 1, 0, -1):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        j = np.int64(((state >> np.uint64(32)) * np.uint64(i + 1)) >> np.uint64(32))
+        for k in range(run):
+            order[i * run + k], order[j * run + k] = order[j * run + k], order[i * run + k]

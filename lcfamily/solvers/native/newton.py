@@ -1,0 +1,136 @@
+"""Explicit features: the augmented Lagrangian method, with semismooth Newton steps.
+
+For multipliers c and a penalty σ, the loss is replaced by a smooth one whose slope at the
+residual r is β = clip(c + σr, lower, upper). Its Hessian is I + σ Σ φφᵀ over the *band* of rows
+whose β is strictly inside the box, so it gets cheaper as σ grows. Each Newton step reads the data
+once. When the smooth problem is nearly solved, β becomes the new c and σ grows.
+"""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from lcfamily.arrays import Array
+from lcfamily.compiled import compiled
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.canonical import Canonical, Solution
+from lcfamily.solvers.features import Explicit
+from lcfamily.solvers.native.normal import normal_equations
+from lcfamily.solvers.native.signed import AIM, Signed
+
+_GROWTH = float(os.environ.get("G", 4))
+_SOLVED = float(os.environ.get("S", 0.1))
+_FIRST_PENALTY = float(os.environ.get("P", 1000))
+_ROUGH = float(os.environ.get("H", 3e-3))
+_STALLED_STEPS = 100
+DEBUG = os.environ.get("D")
+
+
+def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterator[Solution]:
+    """From a nearby problem's solution, or from nothing."""
+    features, y = problem.features, problem.loss.y
+    assert isinstance(features, Explicit)
+    rows, (target, lower, upper) = features.rows, Signed.of(problem)
+    normal, box = normal_equations(features), problem.loss.box
+    sigma = min(box / 2, _FIRST_PENALTY / (features.squared_norms.mean() or 1 / box))
+    if start is None:
+        u, b, centre = np.zeros(rows.shape[1]), 0.0, np.clip(0, lower, upper)
+        residual = target.copy()
+    else:
+        u, b, centre = start.point.copy(), start.intercept, y * start.alpha
+        residual, sigma = target - features.evaluate(u)[0].value - b, sigma * _GROWTH**2
+
+    (beta, change, move), pull = np.zeros((3, len(y))), np.zeros(len(u))
+    band = np.empty(len(y), dtype=np.bool_)
+    aim, length, decrease, best, stalls = AIM * budget.tol, 0.0, np.inf, np.inf, 0
+    rough = True
+    while True:
+        slack, total, gain, moved = _slopes(
+            residual, move, length, centre, sigma, target, lower, upper, beta, change, band
+        )
+        pull += rows.combine(change)
+        excess = total if problem.intercept else 0.0
+        # Repairing Σβ = 0 moves Σβφ by about that much of one row.
+        infeasible = (np.linalg.norm(u - pull) + abs(excess) * normal.typical_norm) ** 2 / 2
+        size = abs(gain - u @ u / 2 + slack)
+        gap = (slack + infeasible + abs(b * excess)) / (size or 1)
+        if DEBUG:
+            print(
+                f"{budget.n_iter} sigma {sigma:.2g} band {band.sum()} len {length:.2f} slack {slack / size:.1e} inf {infeasible / size:.1e} dec {decrease / size:.1e}"
+            )
+        best, stalls = (gap * size, 0) if gap * size < best / 2 else (best, stalls + 1)
+        over = budget.spent or stalls > _STALLED_STEPS or not np.isfinite(gap)
+        if gap <= aim or over:
+            yield problem.solution(u.copy(), y * beta)
+            if over:
+                return
+            aim, pull = aim / 4, rows.combine(beta)
+            residual = target - features.evaluate(u)[0].value - b
+            stalls += _STALLED_STEPS // 4
+        descent, total = pull - u, excess
+        rough = rough and slack > _ROUGH * size and not 0 < length < 0.25
+        if slack > aim * size / 2 and min(decrease, infeasible) <= _SOLVED * min(slack, moved):
+            sigma, centre[:] = sigma * _GROWTH, beta
+            # The new band is a poor guess of the next one, so this step predicts on the old.
+            np.multiply(residual, band, out=change)
+            change *= sigma
+            descent += rows.combine(change)
+            total += change.sum()
+
+        step = normal.step(band, sigma, descent, total if problem.intercept else None, rough)
+        if step is None:
+            stalls, length = _STALLED_STEPS, 0.0
+            continue
+        du, db = step
+        rows.values(du, out=move)
+        move += db
+        slope = -(descent @ du + total * db)
+        length = _line_search(residual, move, centre, sigma, lower, upper, u @ du, du @ du, slope)
+        u, b, decrease = u + length * du, b + length * db, -slope * max(length, 1) / 2
+        budget.count("Newton", gap)
+
+
+@compiled
+def _slopes(
+    residual: Array, move: Array, length: float, centre: Array, sigma: float, target: Array,
+    lower: Array, upper: Array, beta: Array, change: Array, band: Array,
+) -> tuple[float, float, float, float]:  # fmt: skip
+    """Take a step, and update β, its change and the band. Gives the slackness, Σβ and t·β."""
+    slack = total = gain = moved = 0.0
+    for i in range(len(beta)):
+        r = residual[i] = residual[i] - length * move[i]
+        new = min(max(centre[i] + sigma * r, lower[i]), upper[i])
+        band[i] = (new > lower[i]) & (new < upper[i])
+        change[i], beta[i] = new - beta[i], new
+        slack += max((lower[i] - new) * r, (upper[i] - new) * r)
+        total += new
+        gain += new * target[i]
+        moved += (new - centre[i]) ** 2
+    return slack, total, gain, moved / sigma
+
+
+@compiled
+def _line_search(
+    residual: Array, move: Array, centre: Array, sigma: float, lower: Array, upper: Array,
+    along: float, square: float, first_slope: float,
+) -> float:  # fmt: skip
+    """Near the root of the slope along the step, which rises and is piecewise linear."""
+    left, right, length = 0.0, np.inf, 1.0
+    for _ in range(40):
+        pulled = bent = 0.0
+        for i in range(len(move)):
+            trial = centre[i] + sigma * (residual[i] - length * move[i])
+            clipped = min(max(trial, lower[i]), upper[i])
+            pulled += clipped * move[i]
+            bent += move[i] * move[i] * (clipped == trial)
+        slope, curvature = along + length * square - pulled, square + sigma * bent
+        if abs(slope) <= -0.05 * first_slope or first_slope >= 0:
+            break
+        left, right = (length, right) if slope < 0 else (left, length)
+        length -= slope / curvature if curvature > 0 else -length
+        if right < 1e-12:
+            return 0.0
+        if not left < length < right:
+            length = 2 * left if right == np.inf else (left + right) / 2 if left else right / 4
+    return length

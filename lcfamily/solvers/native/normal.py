@@ -1,0 +1,170 @@
+"""The Newton equations (I + σ Σ φφᵀ)x = g, the sum being over a band of rows."""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
+
+from lcfamily import arrays, threads
+from lcfamily.arrays import EPS, Array
+from lcfamily.compiled import compiled
+from lcfamily.solvers.features import Explicit, Regional, Vectors
+from lcfamily.solvers.rows import Rows, add_outer_products
+
+# A matrix with a longer side than this is not factored, unless the data is larger still.
+LARGEST_SIDE = 2500
+_GATHERED_FLOATS = 2**14
+import os
+_ROWS_A_FEATURE = int(os.environ.get('E',12))
+
+
+class NormalEquations:
+    """Solves them in whichever space is smaller: the band's, or that of the features."""
+
+    def __init__(self, features: Explicit) -> None:
+        self.features, self.rows = features, features.rows
+        self.typical_norm = float(np.sqrt(features.squared_norms.mean()))
+        self.enough = self.rows.shape[0]  # rows that estimate the sum well
+        self._toggled = np.empty(self.rows.shape[0])
+        self.largest_side = max(LARGEST_SIDE, np.sqrt(self.rows.n_stored) / 2)
+        self._band, self._sum = (
+            np.zeros(self.rows.shape[0], dtype=np.bool_),
+            np.zeros(self.rows.shape[1]),
+        )
+
+    def step(
+        self, band: Array, sigma: float, g: Array, excess: float | None, rough: bool
+    ) -> tuple[Array, float] | None:
+        """The step in u and in b, for the negative gradients `g` and `excess`. None if singular.
+
+        A `rough` step may estimate the sum from a sample of the band.
+        """
+        size = np.count_nonzero(band)
+        if rough and (stride := size // self.enough) > 1:
+            band = _thinned(band, stride)
+            sigma *= size / max(np.count_nonzero(band), 1)
+        members = np.flatnonzero(band)
+        if len(members) == 0:
+            return g, (excess or 0.0) / sigma
+        try:
+            if excess is None:
+                return self._solve(band, members, sigma, g[:, None])[:, 0], 0.0
+            self._sum += self.rows.combine(np.subtract(band, self._band, out=self._toggled, dtype=float))
+            self._band[:] = band
+            coupling, own = sigma * self._sum, sigma * len(members)
+            x, lever = self._solve(band, members, sigma, np.column_stack([g, coupling])).T
+        except np.linalg.LinAlgError:
+            return None
+        db = (excess - coupling @ x) / max(own - coupling @ lever, 64 * EPS * own)
+        return x - db * lever, db
+
+    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+        raise NotImplementedError
+
+
+class _OfVectors(NormalEquations):
+    def __init__(self, features: Vectors) -> None:
+        super().__init__(features)
+        self.X = features.matrix
+        self.enough = _ROWS_A_FEATURE * (self.X.shape[1] + 20) * (1 + 3 * sparse.issparse(self.X))
+        self._summed: Array | None = None  # the band that `_products` holds
+        self._products = np.zeros((0, 0))
+
+    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+        d = self.X.shape[1]
+        if min(2 * len(members), d) > self.largest_side and len(members) > self.largest_side:
+            return self._iterate(members, sigma, g)
+        if d > self.largest_side or (d > 64 and len(members) < d / 2):
+            B = self.X[members]
+            return g - B.T @ _solve_shifted(self.features.gram(members), 1 / sigma, B @ g)
+        return _solve_shifted(self._sum_products(band, members).copy(), 1 / sigma, g / sigma)
+
+    def _sum_products(self, band: Array, members: Array) -> Array:
+        """Σ φφᵀ in its lower triangle, updated by the rows that came or went where that is less."""
+        changed = members if self._summed is None else np.flatnonzero(band != self._summed)
+        if len(changed) >= len(members):
+            changed, self._products = members, np.zeros((self.X.shape[1],) * 2)
+        self._summed, came = band.copy(), band[changed]
+        if sparse.issparse(self.X):
+            add_outer_products(*self.rows.blocks[0][:3], changed, 2.0 * came - 1, self._products)
+        else:
+            self._products += self._dense_products(changed[came]) - self._dense_products(
+                changed[~came]
+            )
+        return self._products
+
+    def _dense_products(self, rows: Array) -> Array | float:
+        d = self.X.shape[1]
+
+        def part(span: slice) -> Array:
+            total, chosen = np.zeros((d, d)), rows[span]
+            for piece in threads.spans(len(chosen), max(_GATHERED_FLOATS // d, 2 * d)):
+                block = self.X.take(chosen[piece], axis=0)
+                total += block.T @ block
+            return total
+
+        shares = 1 if len(rows) * d * (d + 32) < 2**23 else 2 if len(rows) < 32 * d else 8
+        return sum(threads.each(part, threads.spans(len(rows), -(-len(rows) // shares))))
+
+    def _iterate(self, members: Array, sigma: float, g: Array) -> Array:
+        band = Rows.of(self.X[members])
+        d = len(g)
+        H = LinearOperator((d, d), lambda v: v + sigma * band.combine(band.values(v)), dtype=float)
+        return np.column_stack([cg(H, side, rtol=1e-2, maxiter=500)[0] for side in g.T])
+
+
+class _OfRegions(NormalEquations):
+    """The matrix is an arrow of blocks, so the regions are eliminated one by one."""
+
+    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+        features = self.features
+        assert isinstance(features, Regional)
+        d = features.shared.shape[1]
+        sides = g.reshape(-1, d) / sigma  # one column only: these problems have no intercept
+        groups = arrays.groups(features.region[members], features.n_regions)
+        schur, side, ways_back = np.eye(d) / sigma, sides[0].copy(), {}
+        for block, group in enumerate(groups, 1):
+            if len(group) == 0:
+                continue
+            Z, H = features.shared[members[group]], features.own[members[group]]
+            cross = np.column_stack([Z, H @ sides[block]])
+            if len(group) < d:
+                solved = _solve_shifted(H @ H.T, 1 / sigma, cross)
+                schur += Z.T @ solved[:, :-1] / sigma
+                side -= Z.T @ solved[:, -1]
+                way = H.T @ solved
+                way[:, -1] = sigma * (sides[block] - way[:, -1])
+            else:
+                HZ = H.T @ Z
+                way = _solve_shifted(H.T @ H, 1 / sigma, np.column_stack([HZ, sides[block]]))
+                schur += Z.T @ Z - HZ.T @ way[:, :-1]
+                side -= HZ.T @ way[:, -1]
+            ways_back[block] = way
+        x = sigma * sides
+        x[0] = _solve_shifted(schur, 0.0, side)
+        for block, way in ways_back.items():
+            x[block] = way[:, -1] - way[:, :-1] @ x[0]
+        return x.reshape(-1, 1)
+
+
+def normal_equations(features: Explicit) -> NormalEquations:
+    return _OfVectors(features) if isinstance(features, Vectors) else _OfRegions(features)
+
+
+@compiled
+def _thinned(band: Array, stride: int) -> Array:
+    """About one in `stride` of the band, picked by a hash so that no period in the rows aliases."""
+    thin, limit = np.empty(len(band), np.bool_), (1 << 32) // stride
+    for i in range(len(band)):
+        thin[i] = band[i] & ((i * 2654435769) & 0xFFFFFFFF < limit)
+    return thin
+
+
+def _solve_shifted(A: Array, shift: float, sides: Array) -> Array:
+    """(A + shift·I)⁻¹ sides, from the lower triangle of A, which is overwritten."""
+    diagonal = A.reshape(-1)[:: len(A) + 1]
+    diagonal += shift + 8 * len(A) * EPS * diagonal  # rounding must not make A indefinite
+    _, solution, failed = lapack.dposv(A.T, sides, lower=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError
+    return solution

@@ -1,0 +1,220 @@
+"""Compiled passes over explicit rows, written once for dense and sparse storage.
+
+A block of rows is `(data, indices, starts, offsets)`. Row i holds `data[starts[i]:starts[i + 1]]`,
+in the columns `indices` or, where that is None, in consecutive columns from `offsets[i]`.
+"""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from lcfamily import threads
+from lcfamily.arrays import Array, Matrix
+from lcfamily.compiled import compiled, inlined, prefetch
+
+# Handing a thread fewer stored values than this costs more than it saves.
+_SHARE = 2**20
+_MOST_SHARES = 16
+_BATCH, AHEAD = 1024, 6
+
+
+class Rows:
+    """A matrix that is the sum of its `blocks`, which have no column in common."""
+
+    def __init__(self, blocks: list[tuple], shape: tuple[int, int]) -> None:
+        self.blocks, self.shape = blocks, shape
+        self.n_stored = sum(len(block[0]) for block in blocks)
+        shares = min(2 * round(self.n_stored / _SHARE / 2), _MOST_SHARES) or 1
+        self._spans = threads.spans(shape[0], -(-shape[0] // shares))
+
+    @classmethod
+    def of(cls, X: Matrix) -> Self:
+        if not sparse.issparse(X):
+            return cls([_dense_block(X, np.zeros(len(X), dtype=np.uint32))], X.shape)
+        indices = X.indices.view(f"u{X.indices.itemsize}")  # unsigned, so no wrap-around is coded
+        block = (_frozen(X.data), _frozen(indices), X.indptr.astype(np.int64), _NO_OFFSETS)
+        return cls([block], X.shape)
+
+    @classmethod
+    def of_regions(cls, shared: Array, own: Array, region: Array, n_regions: int) -> Self:
+        n, d = shared.shape
+        first, later = np.zeros(n, dtype=np.uint32), (d * (1 + region)).astype(np.uint32)
+        return cls(
+            [_dense_block(shared, first), _dense_block(own, later)], (n, d * (1 + n_regions))
+        )
+
+    @cached_property
+    def sizes(self) -> tuple[Array, Array]:
+        """Each row's squared norm, and the largest magnitude in each column."""
+        norms = np.zeros(self.shape[0])
+        return norms, np.max(self._run(_measure, norms), axis=0)
+
+    def values(self, u: Array, out: Array | None = None) -> Array:
+        """The matrix times u."""
+        product, u = np.empty(self.shape[0]) if out is None else out, np.array(u, dtype=np.float64)
+        if u.shape != self.shape[1:]:
+            raise ValueError(f"The point has shape {u.shape}, for {self.shape[1]} features.")
+
+        def part(span: slice) -> None:
+            product[span] = 0
+            for block in self.blocks:
+                _add_values(*block, span.start, span.stop, u, product)
+
+        threads.each(part, self._spans)
+        return product
+
+    def combine(self, beta: Array) -> Array:
+        """Σ βᵢ rowᵢ, which reads only the rows whose β is not 0."""
+        beta = np.ascontiguousarray(beta, dtype=np.float64)
+        parts = self._run(_add_rows, beta, serial=_count(beta) * self.n_stored < _SHARE * len(beta))
+        return sum(parts[1:], parts[0])
+
+    def _run(self, loop: Any, per_row: Array, serial: bool = False) -> list[Array]:
+        """Each span's own vector over the columns, as `loop` fills it."""
+
+        def part(span: slice) -> Array:
+            per_column = np.zeros(self.shape[1])
+            for block in self.blocks:
+                loop(*block, span.start, span.stop, per_row, per_column)
+            return per_column
+
+        n = self.shape[0]
+        shares = 1 if serial else min(len(self._spans), 2 * (self.n_stored // self.shape[1] // 16) or 1)
+        return threads.each(part, threads.spans(n, -(-n // shares)))
+
+
+_NO_OFFSETS = np.zeros(0, dtype=np.uint32)
+
+
+def _dense_block(X: Array, offsets: Array) -> tuple:
+    return _frozen(X.reshape(-1)), None, np.arange(0, X.size + 1, X.shape[1]), offsets
+
+
+def _frozen(array: Array) -> Array:
+    """A read-only view, so that read-only input needs no second compilation."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@inlined
+def dot(data: Array, indices: Any, starts: Array, offsets: Array, i: int, u: Array) -> float:
+    """rowᵢ · u."""
+    start, stop, total = np.uint64(starts[i]), np.uint64(starts[i + 1]), 0.0
+    if indices is None:
+        offset = np.uint64(offsets[i])
+        for k in range(stop - start):
+            total += data[start + k] * u[offset + k]
+    else:
+        for k in range(start, stop):
+            total += data[k] * u[indices[k]]
+    return total
+
+
+@inlined
+def add(
+    data: Array, indices: Any, starts: Array, offsets: Array, i: int, by: float, u: Array
+) -> None:
+    """u += by · rowᵢ."""
+    start, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
+    if indices is None:
+        offset = np.uint64(offsets[i])
+        for k in range(stop - start):
+            u[offset + k] += by * data[start + k]
+    else:
+        for k in range(start, stop):
+            u[indices[k]] += by * data[k]
+
+
+@inlined
+def fetch(data: Array, indices: Any, starts: Array, i: int) -> None:
+    """Start loading the beginning of row i, for a loop that jumps about."""
+    for k in range(starts[i], min(starts[i + 1] + 7, starts[i] + 64), 8):
+        prefetch(data, k)
+        if indices is not None:
+            prefetch(indices, k)
+
+
+@compiled
+def _add_values(
+    data: Array,
+    indices: Any,
+    starts: Array,
+    offsets: Array,
+    first: int,
+    last: int,
+    u: Array,
+    out: Array,
+) -> None:
+    for i in range(first, last):
+        out[i] += dot(data, indices, starts, offsets, i, u)
+
+
+@compiled
+def _add_rows(
+    data: Array,
+    indices: Any,
+    starts: Array,
+    offsets: Array,
+    first: int,
+    last: int,
+    beta: Array,
+    u: Array,
+) -> None:
+    used = np.empty(_BATCH + 1, np.int64)
+    for start in range(first, last, _BATCH):
+        count = 0
+        for i in range(start, min(start + _BATCH, last)):  # listed first, since a test mispredicts
+            used[count] = i
+            count += beta[i] != 0
+        for k in range(count):
+            fetch(data, indices, starts, used[min(k + AHEAD, count - 1)])
+            add(data, indices, starts, offsets, used[k], beta[used[k]], u)
+
+
+@compiled
+def _count(values: Array) -> int:
+    count = 0
+    for i in range(len(values)):
+        count += values[i] != 0
+    return count
+
+
+@compiled
+def _measure(
+    data: Array,
+    indices: Any,
+    starts: Array,
+    offsets: Array,
+    first: int,
+    last: int,
+    norms: Array,
+    sizes: Array,
+) -> None:
+    for i in range(first, last):
+        start, stop, total = np.uint64(starts[i]), np.uint64(starts[i + 1]), 0.0
+        if indices is None:
+            offset = np.uint64(offsets[i])
+            for k in range(stop - start):
+                sizes[offset + k] = max(sizes[offset + k], abs(data[start + k]))
+                total += data[start + k] ** 2
+        else:
+            for k in range(start, stop):
+                sizes[indices[k]] = max(sizes[indices[k]], abs(data[k]))
+                total += data[k] ** 2
+        norms[i] += total
+
+
+@compiled
+def add_outer_products(
+    data: Array, indices: Array, starts: Array, rows: Array, signs: Array, G: Array
+) -> None:
+    """G += Σ sign · row rowᵀ, in the lower triangle, for sparse rows with sorted indices."""
+    for r in range(len(rows)):
+        start, stop = np.uint64(starts[rows[r]]), np.uint64(starts[rows[r] + 1])
+        for k in range(start, stop):
+            row, value = indices[k], signs[r] * data[k]
+            for j in range(start, k + np.uint64(1)):
+                G[row, indices[j]] += value * data[j]

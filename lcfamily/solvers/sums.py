@@ -1,0 +1,108 @@
+"""Compiled passes over a loss's rows, for feasibility, the intercept and the certificate."""
+
+import numpy as np
+
+from lcfamily.arrays import EPS, Array
+from lcfamily.compiled import compiled, inlined
+
+
+@compiled
+def loss_sums(
+    y: Array, margin: Array, lo: Array, hi: Array, f: Array, b: float, error: Array, rounding: float
+) -> tuple[float, float, float]:
+    """The loss at f + b, how much more it may be if f is off by `error`, and Σ|terms|.
+
+    `error` has one value a row, or one for all.
+    """
+    total = extra = size = 0.0
+    stride = len(error) > 1
+    for i in range(len(y)):
+        z = margin[i] - y[i] * (f[i] + b)
+        off = (error[i] if stride else error[0]) + rounding * (abs(b) + abs(z))
+        term = max(lo[i] * z, hi[i] * z)
+        total += term
+        extra += max(lo[i] * (z - off), hi[i] * (z - off), lo[i] * (z + off), hi[i] * (z + off)) - term
+        size += abs(term)
+    return total, extra, size
+
+
+@compiled
+def multiplier_sums(y: Array, margin: Array, alpha: Array) -> tuple[float, float, float, float]:
+    """α·margin, Σ|α margin|, yᵀα and Σ|α|."""
+    gain = gain_size = balance = size = 0.0
+    for i in range(len(y)):
+        gain += alpha[i] * margin[i]
+        gain_size += abs(alpha[i] * margin[i])
+        balance += y[i] * alpha[i]
+        size += abs(alpha[i])
+    return gain, gain_size, balance, size
+
+
+@compiled
+def balance(y: Array, lo: Array, hi: Array, alpha: Array) -> bool:
+    """Move `alpha`, which is in its box, onto yᵀα = 0. False if the box does not allow it."""
+    # As few as possible leave their bounds: free ones first, then any that are not zero.
+    for movable in range(4):
+        _, _, excess, size = multiplier_sums(y, y, alpha)
+        if abs(excess) <= 2 * EPS * size * np.sqrt(1 + len(y) / 64):
+            return True
+        room = 0.0
+        for i in range(len(y)):
+            room += _room(y[i] * excess, lo[i], hi[i], alpha[i], movable)
+        if room > 0:
+            share = min(abs(excess) / room, 1.0) * np.sign(excess)
+            for i in range(len(y)):
+                step = share * y[i] * _room(y[i] * excess, lo[i], hi[i], alpha[i], movable)
+                alpha[i] = min(max(alpha[i] - step, lo[i]), hi[i])
+    _, _, excess, size = multiplier_sums(y, y, alpha)
+    return abs(excess) <= len(y) * EPS * size
+
+
+@inlined
+def _room(push: float, lo: float, hi: float, alpha: float, movable: int) -> float:
+    allowed = ((alpha > lo) & (alpha < hi)) | ((movable > 0) & (alpha != 0)) | (movable > 1)
+    return allowed * (alpha - lo if push > 0 else hi - alpha)
+
+
+@compiled
+def best_intercept(y: Array, margin: Array, lo: Array, hi: Array, f: Array) -> float:
+    """The loss is piecewise linear in b, so its minimiser is a weighted median of the kinks."""
+    n = len(y)
+    kinks, widths = np.empty(n), np.empty(n)
+    needed = total = 0.0  # the slope is −needed far to the left, and rises by each width
+    m = 0
+    for i in range(n):
+        kinks[m], widths[m] = y[i] * margin[i] - f[i], hi[i] - lo[i]
+        needed += hi[i] if y[i] > 0 else -lo[i]
+        total += widths[m]
+        m += widths[m] > 0
+    flat = n * EPS * total
+    if m == 0:
+        return 0.0
+    if needed <= flat or needed >= total - flat:  # a half-line is optimal: stay 1 clear of its end
+        side, end = -1.0 if needed <= flat else 1.0, -np.inf
+        for k in range(m):
+            end = max(end, side * kinks[k])
+        return side * (end + 1)
+    for turn in range(n + 1):  # quickselect, for the first kink after which the slope is not negative
+        pivot, below, at = kinks[(m // 2 + 7919 * turn) % m], 0.0, 0.0
+        for k in range(m):
+            below += widths[k] * (kinks[k] < pivot)
+            at += widths[k] * (kinks[k] == pivot)
+        side = -1.0 if below >= needed - flat else 1.0
+        kept = 0
+        if side < 0 or below + at < needed - flat:
+            for k in range(m):
+                kink = kinks[k]
+                kinks[kept], widths[kept] = kink, widths[k]
+                kept += side * (kink - pivot) > 0
+        if kept == 0:
+            break
+        m, needed = kept, needed - (below + at) * (side > 0)
+    if below + at > needed + flat:
+        return pivot
+    following = np.inf
+    for i in range(n):
+        kink = y[i] * margin[i] - f[i]
+        following = min(following, kink if kink > pivot and hi[i] > lo[i] else np.inf)
+    return (pivot + following) / 2 if following < np.inf else pivot
