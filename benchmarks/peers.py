@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import rehline
 import skglm
-import snapml
 import sklearnex.svm
+import snapml
 from scipy import sparse
 from sklearn import svm
 
@@ -16,7 +16,9 @@ CACHE_MIB = 4000
 
 def liblinear(C):
     for tol in (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4):
-        yield svm.LinearSVC(C=C, loss="hinge", fit_intercept=False, tol=tol, max_iter=MANY, random_state=0)
+        yield svm.LinearSVC(
+            C=C, loss="hinge", fit_intercept=False, tol=tol, max_iter=MANY, random_state=0
+        )
 
 
 class ReHLine(rehline.plqERM_Ridge):

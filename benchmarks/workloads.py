@@ -48,7 +48,9 @@ def generated(kind, n, d):
         return X, noisy_labels(X @ random.normal(size=d), random)
     X = random.normal(size=(n, d))
     if kind == "curved":
-        return X, noisy_labels(X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3:].mean(axis=1), random)
+        return X, noisy_labels(
+            X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3:].mean(axis=1), random
+        )
     y = noisy_labels(X @ random.normal(size=d), random, 0.02 if kind == "imbalanced" else 0.5)
     if kind == "ill-conditioned":
         X = X * np.geomspace(30, 0.03, d) @ np.linalg.qr(random.normal(size=(d, d)))[0]

@@ -22,8 +22,11 @@ _BLOCK_FLOATS = 2**21
 _SAMPLE_ROWS = 256
 # An offset of this many spreads costs two of float64's digits in a Gram matrix.
 _OFFSET = 10
-# SciPy's sparse products take about as long for an entry as BLAS does for this many.
-_DENSE_WINS = 100
+
+# glibc hands freed memory back to the system, and pays a page fault for every 4 KiB that it takes
+# again, until it has once seen a larger block freed. Those faults can double the time of a small
+# fit. Freeing this block, which is never touched, has the effect that any large array would.
+np.empty(30 * 2**20, dtype=np.uint8)
 
 
 def as_matrix(X: ArrayLike) -> Matrix:
@@ -137,22 +140,15 @@ def near_origin(X: Matrix) -> Array:
 
 def is_offset(X: Matrix, origin: Array) -> bool:
     """Whether `origin` is far enough from 0, beside the rows' spread, to be worth a copy of X."""
-    columns = np.flatnonzero(origin)
-    deviations = dense(sample(X)[:, columns]) - origin[columns] if len(columns) else origin[:0]
-    return bool(origin @ origin * len(deviations) > _OFFSET**2 * np.vdot(deviations, deviations))
+    rows = sample(X)
+    values = rows.data if sparse.issparse(X) else rows
+    return bool(origin @ origin * rows.shape[0] * (1 + _OFFSET**-2) > np.vdot(values, values))
 
 
 def sample(X: Matrix) -> Matrix:
     """A few hundred evenly spaced rows."""
     step = X.shape[0] // _SAMPLE_ROWS
     return X[::step] if step > 1 else X
-
-
-def fastest_form(X: Matrix) -> Matrix:
-    """X made dense, unless it is sparse enough for sparse products to beat BLAS."""
-    if sparse.issparse(X) and X.shape[1] <= _DENSE_WINS * (X.nnz / max(X.shape[0], 1) + 1):
-        return dense(X)
-    return X
 
 
 def with_columns(X: Matrix, *columns: Array | float) -> Matrix:

@@ -6,7 +6,7 @@ threads spin and starve each other. So the hot loops hold BLAS to one thread and
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
@@ -57,11 +57,11 @@ def own_threads() -> Iterator[int]:
                     library.set_num_threads(limit)
 
 
-def each(work: Callable[[T], Any], items: Iterable[T]) -> list[Any]:
+def each(work: Callable[[T], Any], items: Sequence[T]) -> list[Any]:
     """`[work(item) for item in items]`, on several threads. Ctrl-C stops it after one item."""
+    if len(items) < 2:
+        return [work(item) for item in items]
     pending = list(enumerate(items))[::-1]
-    if len(pending) < 2:
-        return [work(item) for _, item in pending]
     results: list[Any] = [None] * len(pending)
 
     def drain() -> None:
@@ -90,5 +90,7 @@ def each(work: Callable[[T], Any], items: Iterable[T]) -> list[Any]:
 
 def spans(n: int, most: int) -> list[slice]:
     """0 to n, cut into nearly equal slices of at most `most`."""
+    if 0 < n <= most:
+        return [slice(0, n)]
     count = -(-n // max(most, 1))
     return [slice(n * part // count, n * (part + 1) // count) for part in range(count)]

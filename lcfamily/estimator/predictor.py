@@ -133,7 +133,7 @@ class Predictor:
         )
 
     def shared_intercept(self) -> Array:
-        return sum(layer.shared.intercept for layer in self.layers) / np.float64(len(self.layers))
+        return np.add.reduce([layer.shared.intercept for layer in self.layers]) / len(self.layers)
 
     def _values(self, X: Matrix) -> Array:
         if self.kernel.kind == "linear":

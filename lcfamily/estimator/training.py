@@ -42,7 +42,7 @@ class Task:
         return bool(self.data.y.min() < self.data.y.max())
 
     def shared(self, key: Any, compute: Callable[[], T]) -> T:
-        """Something that ignores the labels, from the last task on these rows if it asked for it."""
+        """Something that ignores the labels, computed once for successive tasks on these rows."""
         if key not in self._shared:
             self._shared.clear()
             self._shared[key] = compute()

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.spatial.distance import cdist
 
 from lcfamily import arrays, checks
 from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
+from lcfamily.geometry.products import inner_products, squared_distances
 from lcfamily.geometry.tiles import Tiles
 
 NAMES = ("linear", "rbf", "poly", "precomputed")
@@ -91,13 +92,10 @@ class Kernel:
         """The same matrix, to be computed piece by piece."""
         if self.kind == "precomputed":
             raise ValueError("kernel='precomputed' has no formula to evaluate: pass its matrix.")
-        same = A is B
         if callable(self.kind):
-            return Tiles(A, B, self._called, same)
-        B = arrays.fastest_form(B)
-        A = B if same else arrays.fastest_form(A) if sparse.issparse(B) else arrays.dense(A)
+            return Tiles(A, B, self._called, A is B)
         if self.kind == "rbf":
-            return self._gaussian(A, B, same)
+            return self._gaussian(A, B)
         reach = np.sqrt(arrays.squared_norms(A).max()) * np.sqrt(arrays.squared_norms(B).max())
         digits = np.log10(1 + reach)
         if self.kind == "poly":
@@ -106,7 +104,8 @@ class Kernel:
             raise ValueError(
                 f"kernel={self.kind!r} would overflow on this data: scale the features."
             )
-        return Tiles(A, B, _products if self.kind == "linear" else self._polynomial, same)
+        tiles = inner_products(A, B)
+        return tiles.then(self._polynomial) if self.kind == "poly" else tiles
 
     def diagonal(self, X: Matrix) -> Array:
         """k(x, x) for each row, for a kernel with a name."""
@@ -115,28 +114,17 @@ class Kernel:
         norms = arrays.squared_norms(X)
         return norms if self.kind == "linear" else (self.gamma * norms + self.coef0) ** self.degree
 
-    def _gaussian(self, A: Matrix, B: Matrix, same: bool) -> Tiles:
-        """−γ‖a − b‖² as one product, of (2γa, −γ‖a‖², 1) with (b, 1, −γ‖b‖²)."""
-        origin = arrays.near_origin(B)  # a common offset would cancel badly
-        right = arrays.shifted(B, origin)
-        left = right if same else arrays.shifted(A, origin)
-        b = self.gamma * arrays.squared_norms(right)
-        a = b if same else self.gamma * arrays.squared_norms(left)
-        if not min(a.max(), b.max()) <= _CANCELS or not np.isfinite(a.max() + b.max()):
-            return Tiles(A, B, self._gaussian_by_differences, same)
-        underflows = (np.sqrt(a.max()) + np.sqrt(b.max())) ** 2 > -_LEAST_EXPONENT[4]
-        return Tiles(
-            arrays.with_columns(2 * self.gamma * left, -a, 1.0),
-            arrays.with_columns(right, 1.0, -b),
-            partial(_exponentials, clamp=underflows),
-            same,
-        )
+    def _gaussian(self, A: Matrix, B: Matrix) -> Tiles:
+        tiles, norms, largest = squared_distances(A, B, -self.gamma)
+        reach = self.gamma * norms.max(), self.gamma * largest
+        if not (min(reach) <= _CANCELS and np.isfinite(sum(reach))):
+            return Tiles(A, B, self._gaussian_by_differences, A is B)
+        return tiles.then(partial(_exponentials, clamp=2 * sum(reach) > -_LEAST_EXPONENT[4]))
 
     def _gaussian_by_differences(self, A: Matrix, B: Matrix) -> Array:
         return np.exp(-self.gamma * cdist(arrays.dense(A), arrays.dense(B), "sqeuclidean"))
 
-    def _polynomial(self, A: Matrix, B: Matrix) -> Array:
-        base = _products(A, B)
+    def _polynomial(self, base: Array) -> Array:
         base *= self.gamma
         base += self.coef0
         K = np.ones_like(base)
@@ -159,12 +147,7 @@ class Kernel:
         return K
 
 
-def _products(A: Matrix, B: Matrix) -> Array:
-    return np.ascontiguousarray(arrays.dense(A @ B.T))
-
-
-def _exponentials(A: Matrix, B: Matrix, clamp: bool) -> Array:
-    exponents = _products(A, B)
+def _exponentials(exponents: Array, clamp: bool) -> Array:
     if clamp:
         np.maximum(exponents, _LEAST_EXPONENT[exponents.itemsize], out=exponents)
     return np.exp(exponents, out=exponents)

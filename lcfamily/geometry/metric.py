@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from lcfamily import checks
 from lcfamily.arrays import EPS, Array
 
 # A scatter whose trace is below this share of the data's own is zero up to rounding.
 VANISHED = 64 * EPS
+# Up to this condition number of M, the rounding of S itself does not show in it.
+_WELL_CONDITIONED = 100
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,15 @@ class MetricRule:
 
     def metric(self, root: Array, reference: float = 0.0) -> Metric:
         """M for S = rootᵀ root. `reference` is the trace of the data's own scatter."""
+        if root.shape[0] > root.shape[1]:
+            eigenvalues, basis = np.linalg.eigh(root.T @ root)
+            eigenvalues = np.maximum(eigenvalues[::-1], 0)
+            blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
+            if blend.weight * eigenvalues[0] < _WELL_CONDITIONED * blend.identity:
+                return Metric(blend, basis[:, ::-1].copy(), eigenvalues)
+            root = np.linalg.qr(root, mode="r")
         # Singular values keep the small directions of S, which squaring first would lose.
-        compact = linalg.qr(root, mode="r")[0][: root.shape[1]] if _is_tall(root) else root
-        _, singular, directions = linalg.svd(compact, full_matrices=False)
+        _, singular, directions = np.linalg.svd(root, full_matrices=False)
         eigenvalues = singular**2
         blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
         return Metric(blend, directions.T, eigenvalues)
@@ -127,7 +134,3 @@ class MetricRule:
         else:
             scale = float(self.scatter_scale)
         return Blend(float(self.shrinkage), (1 - self.shrinkage) / scale, scale)
-
-
-def _is_tall(matrix: Array) -> bool:
-    return matrix.shape[0] > 2 * matrix.shape[1]

@@ -9,14 +9,18 @@ from cachetools import LRUCache, cached
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from lcfamily import arrays
-from lcfamily.arrays import EPS, Array, Matrix
+from lcfamily import arrays, threads
+from lcfamily.arrays import Array, Matrix
+from lcfamily.geometry.products import squared_distances
 
 # Squared distances this close, relatively, are a tie. Otherwise rounding would settle ties on a
 # grid, and rescaling the data or storing it sparse would change the graph.
 TIE = 1e-9
 # Above this many features a k-d tree visits most points, and matrix products are faster.
 _TREE_FEATURES = 10
+_THREADED_QUERIES = 2000
+# Squared norms within this factor of 1 are safe in float32.
+_SINGLE_RANGE = 1e15
 # Searches are remembered by their input, so grid points and pairs of classes share them.
 _searches: LRUCache = LRUCache(2**26, getsizeof=lambda found: found[0].nbytes + found[1].nbytes)
 
@@ -31,6 +35,8 @@ def lexicographic_rank(X: Matrix) -> Array:
         end = _sortable(np.zeros(1)).tobytes()
         keys = np.empty(X.shape[0], dtype=object)
         keys[:] = [entries[16 * a : 16 * b] + end for a, b in pairwise(X.indptr.tolist())]
+    elif len((leading := np.unique(X[:, 0], return_inverse=True))[0]) == len(X):
+        return leading[1]
     else:
         keys = _sortable(X).view(f"V{8 * X.shape[1]}").ravel()
     return np.unique(keys, return_inverse=True)[1]
@@ -59,17 +65,18 @@ def nearest(points: Matrix, queries: Matrix | None, k: int) -> tuple[Array, Arra
         return index, distance
 
     search = _Search(points)
-    pending, n_candidates = np.arange(n_queries), k + own + 1
+    pending, n_candidates = np.arange(n_queries), k + own + 2
     while len(pending):
-        n_candidates = min(n_candidates, n_points)
+        m, first = min(n_candidates, n_points), n_candidates == k + own + 2
         unsettled = []
-        for block in arrays.row_blocks(len(pending), search.floats_per_query(n_candidates)):
-            rows = pending[block]
-            candidates, exact, beyond = search.candidates(targets[rows], n_candidates)
+        for batch in [slice(None)] if first else arrays.row_blocks(len(pending), m):
+            asked = pending[batch]
+            candidates, beyond = search.candidates(arrays.take(targets, asked), m, rough=first)
+            exact = _squared_distances(points, candidates, arrays.take(targets, asked))
             if own:
-                exact[candidates == rows[:, None]] = np.inf
-            index[rows], distance[rows] = _first(candidates, exact, k)
-            unsettled.append(rows[beyond <= distance[rows].max(axis=1) * (1 + 2 * TIE)])
+                exact[candidates == asked[:, None]] = np.inf
+            index[asked], distance[asked] = _first(candidates, exact, k)
+            unsettled.append(asked[beyond <= distance[asked].max(axis=1) * (1 + 2 * TIE)])
         pending, n_candidates = np.concatenate(unsettled), 4 * n_candidates
     index.flags.writeable = distance.flags.writeable = False  # they are shared through the cache
     return index, distance
@@ -83,38 +90,41 @@ def _first(candidates: Array, distance: Array, k: int) -> tuple[Array, Array]:
     return np.take_along_axis(candidates, order, 1), np.take_along_axis(distance, order, 1)
 
 
+def _squared_distances(points: Matrix, candidates: Array, queries: Matrix) -> Array:
+    """By differences, which cannot cancel."""
+    exact, m = np.empty(candidates.shape), candidates.shape[1]
+    for rows in arrays.row_blocks(len(candidates), 8 * m * (points.size // points.shape[0] + 1)):
+        repeated = np.arange(rows.start, rows.stop).repeat(m)
+        difference = arrays.gather(points, candidates[rows].ravel()) - arrays.gather(
+            queries, repeated
+        )
+        exact[rows] = arrays.squared_norms(difference).reshape(-1, m)
+    return exact
+
+
 class _Search:
     """A fast search whose distances are rounded, and so only proposes candidates."""
 
     def __init__(self, points: Matrix) -> None:
         self.points = points
-        self.origin = arrays.near_origin(points)
-        self.centred = arrays.shifted(points, self.origin)
-        self.norms = arrays.squared_norms(self.centred)
         narrow = points.shape[1] <= _TREE_FEATURES
-        self.tree = KDTree(arrays.dense(points)) if narrow else None
+        self.tree = KDTree(arrays.dense(points), balanced_tree=False) if narrow else None
 
-    def floats_per_query(self, n_candidates: int) -> int:
+    def candidates(self, queries: Matrix, m: int, rough: bool) -> tuple[Array, Array]:
+        """m candidates a query, and a floor under the squared distances of all other points."""
         n, d = self.points.shape
-        per_point = self.points.nnz // n + 1 if sparse.issparse(self.points) else d
-        return n_candidates * per_point + (n if self.tree is None else 0)
-
-    def candidates(self, queries: Matrix, m: int) -> tuple[Array, Array, Array]:
-        """m candidates a query, their exact squared distances, and a floor under all others'."""
-        n, d = self.points.shape
+        if m == n:
+            return np.tile(np.arange(n), (queries.shape[0], 1)), np.full(queries.shape[0], np.inf)
         if self.tree is not None:
-            rounded, found = self.tree.query(arrays.dense(queries), k=np.arange(1, m + 1))
-            beyond = rounded[:, -1] ** 2
-        else:
-            centred = arrays.shifted(queries, self.origin)
-            scores = arrays.dense(centred @ self.centred.T)
-            scores *= -2
-            scores += self.norms
-            found = np.argpartition(scores, m - 1, axis=1)[:, :m]
-            norms = arrays.squared_norms(centred)
-            last = np.take_along_axis(scores, found[:, -1:], 1)[:, 0] + norms
-            # A point as near as the last candidate has a norm of at most ‖query‖ + √last.
-            beyond = last - (d + 4) * EPS * (2 * np.sqrt(norms) + np.sqrt(np.abs(last))) ** 2
-        difference = self.points[found.ravel()] - queries[np.repeat(np.arange(len(found)), m)]
-        exact = arrays.squared_norms(difference).reshape(found.shape)
-        return found, exact, np.full(len(found), np.inf) if m == n else beyond
+            with threads.own_threads() as n_threads:
+                workers = n_threads if queries.shape[0] > _THREADED_QUERIES else 1
+                rounded, found = self.tree.query(arrays.dense(queries), m, workers=workers)
+            return found, rounded[:, -1] ** 2
+        from lcfamily.geometry.heaps import least_in_rows
+
+        tiles, norms, largest = squared_distances(queries, self.points)
+        single = rough and _SINGLE_RANGE**-1 < largest < _SINGLE_RANGE
+        found, last = least_in_rows(tiles.single() if single else tiles, m)
+        # A point as near as the last candidate has a norm of at most ‖query‖ + √last.
+        reach = (2 * np.sqrt(norms) + np.sqrt(np.abs(last))) ** 2
+        return found, last - (d + 6) * float(np.finfo(last.dtype).eps) * reach

@@ -79,7 +79,8 @@ class Scatter:
     def root(self, X: Matrix) -> Array:
         """RX."""
         X = arrays.dense(X)
-        return _finite(np.vstack([part @ X for part in self.parts]))
+        roots = [np.asarray(part @ X) for part in self.parts]
+        return _finite(roots[0] if len(roots) == 1 else np.vstack(roots))
 
     def quadratic(self, K: Array) -> Array:
         """RᵀRK, without holding RK, which has a row for every edge of a graph."""

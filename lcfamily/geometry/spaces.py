@@ -14,9 +14,7 @@ from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root
 # How many n × n arrays a method that transforms a Gram matrix holds at its peak.
 _GRAM_COPIES = 5
 # Up to this many rows, computing every kernel value costs less than choosing which are needed.
-import os
-
-_ALWAYS_STORED = int(os.environ.get("A", 1500))
+_ALWAYS_STORED = 2000
 # From this many features, fetching a stored kernel value is much faster than computing it.
 _DEAR_FEATURES = 200
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lcfamily import threads
+from lcfamily import arrays, threads
 from lcfamily.arrays import Array, Matrix
 
 # A tile of float64 values with this side fills half of a typical second-level cache.
@@ -31,7 +31,13 @@ class Tiles:
 
     def take(self, rows: Array | slice, columns: Array | slice) -> Self:
         symmetric = self.symmetric and rows is columns
-        return replace(self, left=self.left[rows], right=self.right[columns], symmetric=symmetric)
+        return replace(
+            self, left=_rows(self.left, rows), right=_rows(self.right, columns), symmetric=symmetric
+        )
+
+    def then(self, finish: Callable[[Array], Array]) -> Self:
+        """With `finish` applied to each tile, which it may overwrite."""
+        return replace(self, formula=lambda left, right: finish(self.formula(left, right)))
 
     def single(self) -> Self:
         """The same in float32, which is twice as fast."""
@@ -39,7 +45,7 @@ class Tiles:
 
     def matrix(self) -> Array:
         """All the values."""
-        if max(self.shape) <= SIDE:
+        if self.shape[0] * self.shape[1] <= 4 * SIDE**2:
             return self.formula(self.left, self.right)
         K = np.empty(self.shape, dtype=self.left.dtype)
 
@@ -86,3 +92,7 @@ class Tiles:
         area = SIDE**2 * 8 // self.left.dtype.itemsize
         width = min(m, area // min(max(n, 1), SIDE))
         return threads.spans(n, area // max(width, 1)), threads.spans(m, width)
+
+
+def _rows(X: Matrix, rows: Array | slice) -> Matrix:
+    return X[rows] if isinstance(rows, slice) else arrays.gather(X, rows)

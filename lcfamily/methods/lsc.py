@@ -90,7 +90,8 @@ class LSC(RegionSVM):
 
     def _recipes(self, task: Task) -> list[Recipe]:
         part = partial(self._part, task, self._loss(task))
-        return [partial(part, np.arange(len(task.rows)), None, None)] + [
+        fallback: list[Recipe] = [partial(part, np.arange(len(task.rows)), None, None)]
+        return fallback + [
             partial(part, rows, layer, region)
             for layer, labels in enumerate(task.regions)
             for region, rows in enumerate(arrays.groups(labels, labels.max() + 1))

@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 
-from lcfamily.arrays import EPS, Array
+from lcfamily.arrays import Array
 from lcfamily.solvers.features import Features
 
 
@@ -52,7 +52,9 @@ class Loss:
     def times(self, C: float) -> Self:
         if C == 1:
             return self
-        return type(self)(self.y, self.margin, C * self.lo if self.lo.any() else self.lo, C * self.hi)
+        return type(self)(
+            self.y, self.margin, C * self.lo if self.lo.any() else self.lo, C * self.hi
+        )
 
     def shortfall(self, f: Array | float) -> Array:
         """z at the decision values f."""
@@ -79,7 +81,9 @@ class Canonical:
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.loss):
-            raise ValueError(f"The features have {len(self.features)} rows, and the loss {len(self.loss)}.")
+            raise ValueError(
+                f"The features have {len(self.features)} rows, and the loss {len(self.loss)}."
+            )
 
     def feasible(self, alpha: Array) -> Array:
         """A dual feasible point near `alpha`, whatever that holds."""

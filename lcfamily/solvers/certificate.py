@@ -53,7 +53,9 @@ def certify(problem: Canonical, solution: Solution) -> Certificate:
     values, norm = problem.features.evaluate(solution.point)
     long_sum = ROUNDING * math.sqrt(1 + len(loss) / 64)
     errors = np.atleast_1d(values.error)
-    total, extra, size = sums.loss_sums(loss.y, loss.margin, loss.lo, loss.hi, values.value, float(b), errors, ROUNDING)
+    total, extra, size = sums.loss_sums(
+        loss.y, loss.margin, loss.lo, loss.hi, values.value, float(b), errors, ROUNDING
+    )
     primal, primal_error = norm.value / 2 + total, norm.error / 2 + extra + long_sum * size
     if not math.isfinite(b + norm.value + values.value.sum()):
         primal = math.inf

@@ -15,6 +15,7 @@ from scipy.linalg import blas
 from lcfamily import arrays
 from lcfamily.arrays import EPS, Array, Matrix
 from lcfamily.geometry.kernels import Kernel
+from lcfamily.geometry.products import inner_products
 from lcfamily.geometry.regions import by_region
 from lcfamily.geometry.tiles import Tiles
 
@@ -121,8 +122,8 @@ class Vectors(Explicit):
         return Rows.of(self.matrix)
 
     def gram(self, rows: Array | slice = ALL) -> Array:
-        block = arrays.fastest_form(self.matrix if rows is ALL else self.matrix[rows])
-        return np.ascontiguousarray(arrays.dense(block @ block.T))
+        block = self.matrix if rows is ALL else self.matrix[rows]
+        return inner_products(block, block).matrix()
 
     def spectrum(self, rows: Array, centre: bool) -> tuple[Array, Array]:
         if len(rows) < self.matrix.shape[1] / 4:

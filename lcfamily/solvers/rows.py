@@ -81,7 +81,9 @@ class Rows:
             return per_column
 
         n = self.shape[0]
-        shares = 1 if serial else min(len(self._spans), 2 * (self.n_stored // self.shape[1] // 16) or 1)
+        shares = (
+            1 if serial else min(len(self._spans), 2 * (self.n_stored // self.shape[1] // 16) or 1)
+        )
         return threads.each(part, threads.spans(n, -(-n // shares)))
 
 

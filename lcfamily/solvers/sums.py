@@ -21,7 +21,9 @@ def loss_sums(
         off = (error[i] if stride else error[0]) + rounding * (abs(b) + abs(z))
         term = max(lo[i] * z, hi[i] * z)
         total += term
-        extra += max(lo[i] * (z - off), hi[i] * (z - off), lo[i] * (z + off), hi[i] * (z + off)) - term
+        extra += (
+            max(lo[i] * (z - off), hi[i] * (z - off), lo[i] * (z + off), hi[i] * (z + off)) - term
+        )
         size += abs(term)
     return total, extra, size
 
@@ -84,7 +86,9 @@ def best_intercept(y: Array, margin: Array, lo: Array, hi: Array, f: Array) -> f
         for k in range(m):
             end = max(end, side * kinks[k])
         return side * (end + 1)
-    for turn in range(n + 1):  # quickselect, for the first kink after which the slope is not negative
+    for turn in range(
+        n + 1
+    ):  # quickselect, for the first kink after which the slope is not negative
         pivot, below, at = kinks[(m // 2 + 7919 * turn) % m], 0.0, 0.0
         for k in range(m):
             below += widths[k] * (kinks[k] < pivot)

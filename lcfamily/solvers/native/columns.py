@@ -9,29 +9,43 @@ from lcfamily.arrays import Array
 from lcfamily.compiled import compiled
 from lcfamily.geometry.tiles import SIDE, Tiles
 
-# With fewer features than this, computing a value again is as fast as storing and fetching it.
-_WORTH_KEEPING = 40
+# With fewer features than this, storing a value costs as much as computing it. Columns are then
+# kept only once most of those asked for have been asked for before.
+_DEAR_FEATURES = 100
+_SHARED_VALUES = 2**20
 
 
 class Columns:
     """Products of some columns of the symmetric `tiles` with a vector, in at most `n_bytes`."""
 
-    def __init__(self, tiles: Tiles, n_bytes: float) -> None:
-        n = tiles.shape[0]
-        self.tiles = replace(tiles, symmetric=False)
-        worthwhile = tiles.left.shape[1] >= _WORTH_KEEPING
+    def __init__(self, tiles: Tiles, n_bytes: float, per_row: float) -> None:
+        n, dtype = tiles.shape[0], tiles.left.dtype
+        self._whole = tiles
         # Untouched pages cost nothing, so the whole allowance can be claimed at once.
-        size = min(int(n_bytes) // tiles.left.dtype.itemsize, n * n) * worthwhile
-        self._memory = np.empty(size, dtype=tiles.left.dtype)
+        self._memory = np.empty(min(int(n_bytes) // dtype.itemsize, n * n), dtype)
+        self._asked = np.full(n, per_row >= _DEAR_FEATURES)
+        self._keeping, self._clock = False, 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Return to all the rows, with nothing kept."""
+        n = self._whole.shape[0]
+        self.tiles, self._rows = replace(self._whole, symmetric=False), np.arange(n)
         self._slot = np.full(n, -1)  # where each column is kept
-        self._column, self._used = np.zeros(0, dtype=np.intp), np.zeros(0)  # and by slot
-        self._rows, self._clock = np.arange(n), 0
+        self._column, self._used = np.empty(n, dtype=np.intp), np.empty(n, dtype=np.intp)  # by slot
+        self._filled = 0
+
+    def block(self, rows: Array) -> Array:
+        """K[rows, rows], in float64."""
+        return self._whole.take(rows, rows).matrix().astype(np.float64, copy=False)
 
     def times(self, columns: Array, coef: Array) -> Array:
         """K[rows, columns] @ coef."""
         m = len(self._rows)
         capacity = min(len(self._memory) // m, len(self._slot))
-        if capacity < 2 * len(columns) or len(columns) == 0:
+        self._keeping |= bool(self._asked[columns].sum() > 0.8 * len(columns))
+        self._asked[columns] = True
+        if not (self._keeping and 0 < len(columns) <= capacity / 2):
             return self.tiles.take(slice(None), columns).times(coef)
         store = self._memory[: capacity * m].reshape(capacity, m)
         missing = self._claim(columns, capacity)
@@ -43,10 +57,8 @@ class Columns:
 
         if len(missing):
             threads.each(fill, threads.spans(m, max(2 * SIDE**2 // len(missing), SIDE)))
-        threads.each(
-            lambda span: _add(store, slots, coef, span.start, span.stop, product),
-            threads.spans(m, max(m // 2 + 1, 2048)),
-        )
+        spans = threads.spans(m, m // 2 + 1 if m * len(slots) > _SHARED_VALUES else m)
+        threads.each(lambda span: _add(store, slots, coef, span.start, span.stop, product), spans)
         return product
 
     def restrict(self, staying: Array) -> None:
@@ -57,8 +69,9 @@ class Columns:
         if len(slots):
             _compact(self._memory, len(staying), slots, kept)
         self._slot[:] = -1
-        self._column, self._used = self._column[slots], self._used[slots]
-        self._slot[self._column] = np.arange(len(slots))
+        self._filled = count = len(slots)
+        self._column[:count], self._used[:count] = self._column[slots], self._used[slots]
+        self._slot[self._column[:count]] = np.arange(count)
         self._rows, self.tiles = self._rows[kept], self.tiles.take(kept, slice(None))
 
     def _claim(self, columns: Array, capacity: int) -> Array:
@@ -67,14 +80,12 @@ class Columns:
         slots = self._slot[columns]
         self._used[slots[slots >= 0]] = self._clock
         missing = columns[slots < 0]
-        unused = min(len(missing), capacity - len(self._column))
-        evicted = (
-            np.argsort(self._used)[: len(missing) - unused] if unused < len(missing) else slots[:0]
-        )
-        self._slot[self._column[evicted]] = -1
-        places = np.r_[evicted, len(self._column) : len(self._column) + unused]
-        self._column = np.r_[self._column, missing[:unused]]
-        self._used = np.r_[self._used, np.zeros(unused)]
+        filled, self._filled = self._filled, min(self._filled + len(missing), capacity)
+        places = np.arange(filled, self._filled)
+        if short := len(missing) - len(places):
+            evicted = np.argpartition(self._used[:filled], short)[:short]
+            self._slot[self._column[evicted]] = -1
+            places = np.concatenate([evicted, places])
         self._column[places], self._used[places], self._slot[missing] = missing, self._clock, places
         return missing
 

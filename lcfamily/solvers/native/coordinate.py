@@ -35,7 +35,9 @@ def is_soft(problem: Canonical) -> bool:
     return bool(problem.loss.box * problem.features.squared_norms.mean() <= 2)
 
 
-def solve(problem: Canonical, alpha: Array, budget: Budget, most_passes: float) -> Iterator[Solution]:
+def solve(
+    problem: Canonical, alpha: Array, budget: Budget, most_passes: float
+) -> Iterator[Solution]:
     """From the feasible `alpha`, unless that would take more than `most_passes` over the data."""
     features, y = problem.features, problem.loss.y
     assert isinstance(features, Vectors)
@@ -50,7 +52,17 @@ def solve(problem: Canonical, alpha: Array, budget: Budget, most_passes: float) 
         _shuffle(order, int(budget.n_iter))
         passes += len(order) / n + _LEAST_PASS
         kept, slack, violation, total = _epoch(
-            *features.rows.blocks[0], order, norms, *signed, beta, u, b, penalty, total, threshold, cold
+            *features.rows.blocks[0],
+            order,
+            norms,
+            *signed,
+            beta,
+            u,
+            b,
+            penalty,
+            total,
+            threshold,
+            cold,
         )
         order, b = order[:kept], b + penalty * total
         threshold, cold = violation * (_FIRST_CLEAR if cold else _CLEAR), False
@@ -76,7 +88,7 @@ def _epochs_left(gaps: list[float], aim: float) -> float:
         return 0.0
     span = len(gaps) // 2
     rate = math.log(max(gaps[-1 - span], aim) / gaps[-1]) / span
-    return math.log(gaps[-1] / aim) / max(rate, 0.01)
+    return math.log(gaps[-1] / aim) / max(rate, 1e-6)
 
 
 @compiled

@@ -1,6 +1,9 @@
-"""A kernel too large to store: solve one working set at a time, and update the rest by tiles."""
+"""A kernel too large to store: solve one working set at a time, and update the rest by tiles.
 
-import os
+Rows that are clearly at a bound are set aside and brought up to date at the end. Kernel values are
+float32 where its rounding is harmless. The certificate's float64 pass corrects what is left of it.
+"""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,18 +13,27 @@ from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.features import Kernelised
 from lcfamily.solvers.native.columns import Columns
-from lcfamily.solvers.native.signed import AIM, Signed, relative, slackness
+from lcfamily.solvers.native.selection import Subset, largest
+from lcfamily.solvers.native.signed import AIM, Signed, relative
 from lcfamily.solvers.native.smo import Dense
 
-DEBUG = os.environ.get("D")
-_FIRST_SET = int(os.environ.get("Q", 256))
-_LARGEST_SET = 4096
-_INNER = float(os.environ.get("I", 0.1))
-_REVIEW = int(os.environ.get("R", 10))
-_KEEP = float(os.environ.get("K", 0.5))
+# Working sets start small, which suits rows that mostly go to a bound. With many free rows they
+# double, to spread the overhead. Beyond that they grow only where the rows interact strongly.
+_FIRST_SET, _MANY_FREE_SET = 256, 512
+_HARD_STEPS_A_ROW = 2
+# A set is solved until its violation is this share of the worst, and this share of it is kept.
+_INNER, _KEEP = 0.2, 0.35
+# After so many sets the step is extrapolated, and settled rows are set aside.
+_REVIEW = 6
+# A row is settled when it is held at its bound by this share of the worst violation.
+_SETTLED = 0.5
 # Rounding in float32 may disturb decision values by this much before float64 must be used.
-_SINGLE_NOISE = 3e-3
-_STALLED_ROUNDS = 3
+_SINGLE_NOISE = 0.02
+# The gap at which rows set aside are first checked: late enough to be useful, and early enough
+# that little work is lost if some were wrong.
+_FIRST_LOOK = 0.005
+_SINGLE_ATTEMPTS, _ATTEMPTS = 4, 7
+_STALLED_REVIEWS = 30
 
 
 def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution]:
@@ -29,160 +41,182 @@ def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution
     features, y = problem.features, problem.loss.y
     assert isinstance(features, Kernelised)
     signed, beta = Signed.of(problem), y * alpha
-    box = (signed.upper - signed.lower).max()
-    single = features.single_rounding * box * np.sqrt(len(y)) < _SINGLE_NOISE
+    noise = features.single_rounding * (signed.upper - signed.lower).max() * np.sqrt(len(y))
     aim, size = AIM * budget.tol, _FIRST_SET
-    for attempt in range(_STALLED_ROUNDS + 3):
-        residual = signed.target - features.evaluate(beta)[0].value
-        state = _Active(
-            features, signed, beta, residual, problem.intercept, single and attempt < 3, size
-        )
-        state.run(aim, budget)
+    for attempt in range(_ATTEMPTS):
+        single = noise < _SINGLE_NOISE and attempt < _SINGLE_ATTEMPTS
+        search = _Search(problem, signed, beta, single, size, budget)
+        search.run(aim)
+        size = search.size
+        del search  # and its cache
         alpha = problem.feasible(y * beta)
-        beta, size = y * alpha, state.size
+        beta = y * alpha
         yield problem.solution(beta.copy(), alpha)
         if budget.spent:
             return
         aim /= 2
 
 
-class _Active:
-    """The rows that may still move. Only their residuals are kept up to date."""
+class _Search:
+    """Moves `beta` in place. Only the `active` rows' residuals are kept up to date."""
 
     def __init__(
         self,
-        features: Kernelised,
+        problem: Canonical,
         signed: Signed,
         beta: Array,
-        residual: Array,
-        equality: bool,
         single: bool,
         size: int,
+        budget: Budget,
     ) -> None:
-        self.features, self.signed, self.equality, self.size = features, signed, equality, size
+        features = problem.features
+        assert isinstance(features, Kernelised)
+        self.features, self.equality, self.size, self.budget = (
+            features,
+            problem.intercept,
+            size,
+            budget,
+        )
         self.tiles = features.tiles.single() if single else features.tiles
-        self.beta, self.residual = beta, residual
-        self.largest = min(_LARGEST_SET, max(_FIRST_SET, int(np.sqrt(features.cache_bytes / 64))))
-        self.rows = np.arange(len(beta))
-        self.columns = Columns(self.tiles, features.cache_bytes * 0.75)
-        # Each group of rows that was set aside, with the β at which its residuals are right.
-        self.aside: list[tuple[Array, Array]] = []
-        self.floor = (np.finfo(self.tiles.left.dtype).eps if single else 1e-15) * 10
+        # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
+        self.columns = Columns(self.tiles, features.cache_bytes * 0.75, features.X.size / len(beta))
+        self.largest = max(_FIRST_SET, int(np.sqrt(features.cache_bytes / 64)))
+        residual = signed.target - features.evaluate(beta)[0].value
+        self.all = Subset(np.arange(len(beta)), signed, beta, residual)
+        self.active = self.all.take(self.all.number)
+        self.dual = beta @ (signed.target + residual) / 2
+        self.aside: list[tuple[Array, Array]] = []  # rows, and the β that their residuals are for
+        self.floor = 10 * np.finfo(self.tiles.left.dtype).eps
 
-    def run(self, aim: float, budget: Budget) -> None:
+    def run(self, aim: float) -> None:
         """Until the estimated gap on all rows is within `aim`, or progress ends."""
-        look = 0.02
+        look = _FIRST_LOOK
         while True:
-            reached = self._descend(max(aim, look) if self.aside or look > aim else aim, budget)
-            if self.aside:
-                self._restore()
-            gap, pressure, violation = self._survey(self.signed, self.beta, self.residual)
-            gap = relative(gap, self.beta @ (self.signed.target + self.residual) / 2)
-            if DEBUG:
-                print("restored", gap, violation)
-            if gap <= aim or not reached:
+            reached = self._descend(aim, look)
+            self._restore()
+            if not reached or relative(self.active.survey(self.equality)[0], self.dual) <= aim:
                 return
             look = 0.0
-            self._keep(pressure > -violation)
+            self._shrink()
 
-    def _descend(self, aim: float, budget: Budget) -> bool:
+    def _descend(self, aim: float, look: float) -> bool:
         """Work on the active rows until their gap is within `aim`. False if it could not be."""
-        dual = self.beta @ (self.signed.target + self.residual) / 2
-        previous, best, stalls = np.zeros(0, dtype=np.intp), np.inf, 0
-        while True:
-            signed, beta, residual = (
-                self.signed.take(self.rows),
-                self.beta[self.rows],
-                self.residual[self.rows],
-            )
+        recent, best, stalls = np.zeros(0, dtype=np.intp), self.dual, 0
+        earlier = None
+        while stalls < _STALLED_REVIEWS:
+            effort, before = 0.0, self.active.take(np.arange(len(self.active.number)))
             for _ in range(_REVIEW):
-                slack, pressure, violation = self._survey(signed, beta, residual)
-                gap = relative(slack, dual)
-                if gap <= aim or budget.spent:
-                    break
-                chosen = self._choose(signed, beta, residual, previous)
-                rows = self.rows[chosen]
-                part = Dense(
-                    self.features.gram(rows),
-                    signed.take(chosen),
-                    beta[chosen],
-                    residual[chosen],
-                    self.equality,
-                )
-                inner = _INNER * violation
-                while (
-                    part.violation > max(inner, part.noise)
-                    and part.work < 200 * len(rows) ** 2
-                    and not budget.spent
-                ):
-                    part.advance(inner, 0.0)
-                change = part.beta - beta[chosen]
-                dual += change @ (residual[chosen] + part.residual) / 2
-                moved = np.flatnonzero(change)
-                beta[chosen] = part.beta
-                residual -= self.columns.times(rows[moved], change[moved])
-                previous = chosen[(part.beta > part.signed.lower) & (part.beta < part.signed.upper)]
-                budget.count("working sets", gap)
-                if DEBUG:
-                    print(
-                        f"{budget.n_iter} active {len(beta)} q {len(rows)} moved {len(moved)} work {part.work / len(rows):.0f} gap {gap:.1e} viol {violation:.1e} free {((beta > signed.lower) & (beta < signed.upper)).sum()} sv {(self.beta != 0).sum()}"
-                    )
-            self.beta[self.rows], self.residual[self.rows] = beta, residual
-            best, stalls = (gap, 0) if gap < 0.9 * best else (best, stalls + 1)
-            if gap <= aim or budget.spent or violation < self.floor:
-                return gap <= aim
-            n_free = np.count_nonzero((beta > signed.lower) & (beta < signed.upper))
-            if n_free > self.size / 2:
-                self.size = min(self.size * 3 // 2, self.largest if n_free < self.largest else 1024)
-            staying = self._survey(signed, beta, residual)[1] > -violation
-            if staying.sum() < 0.8 * len(staying):
-                previous = (np.cumsum(staying) - 1)[previous[staying[previous]]]
-                self._keep(staying)
-
-    def _survey(self, signed: Signed, beta: Array, residual: Array) -> tuple[float, Array, float]:
-        """The gap on these rows, how hard each is pushed to move, and the hardest push."""
-        up = np.where(beta < signed.upper, residual, -np.inf)
-        down = np.where(beta > signed.lower, residual, np.inf)
-        b = 0.0
-        if self.equality:
-            free = residual[up == down]
-            b = (
-                float(np.mean(free))
-                if len(free)
-                else float(np.nan_to_num((up.max() + down.min()) / 2))
+                slack, up, down = self.active.survey(self.equality)
+                gap, violation = relative(slack, self.dual), max(up.max(), down.max())
+                if gap <= (max(aim, look) if self.aside else aim):
+                    return True
+                if self.budget.spent or violation < self.floor:
+                    return False
+                recent, steps = self._solve_set(self._choose(up, down, recent), violation)
+                effort += steps / self.size / _REVIEW
+                self.budget.count("working sets", gap)
+            self._resize(effort)
+            for start in filter(None, (before, earlier)):
+                self._extrapolate(start)
+            earlier = before
+            best, stalls = (
+                (self.dual, 0) if self.dual > best + 1e-14 * abs(best) else (best, stalls + 1)
             )
-        pressure = np.maximum(up - b, b - down)
-        return (
-            slackness(residual, b, beta, signed.lower, signed.upper),
-            pressure,
-            max(pressure.max(), 0),
+            staying = self._shrink()
+            earlier = earlier if staying.all() else None
+            recent = (staying.cumsum() - 1)[recent[staying[recent]]]
+        return False
+
+    def _resize(self, steps_a_row: float) -> None:
+        n_free = np.count_nonzero(self.active.free)
+        if steps_a_row > _HARD_STEPS_A_ROW and n_free > self.size / 2:
+            self.size = min(self.size * 3 // 2, self.largest)
+        elif n_free > 4 * self.size:
+            self.size = min(max(self.size, _MANY_FREE_SET), self.largest)
+
+    def _choose(self, up: Array, down: Array, recent: Array) -> Array:
+        """The rows that most want to rise and to fall, and then some of the last set's."""
+        if len(up) <= self.size:
+            return np.arange(len(up))
+        chosen = recent[: int(_KEEP * self.size)]
+        half = (self.size - len(chosen)) // 2
+        for wish in (up, down):
+            wish[chosen] = -np.inf
+            chosen = np.concatenate([largest(wish, half), chosen])
+        return chosen
+
+    def _solve_set(self, chosen: Array, violation: float) -> tuple[Array, float]:
+        """Roughly solve for these rows. Gives the free ones, most changed first, and the steps."""
+        old = self.active.take(chosen)
+        new = old._replace(beta=old.beta.copy(), residual=old.residual.copy())
+        K = (
+            self.columns.block(old.number)
+            if self.size <= _MANY_FREE_SET
+            else self.features.gram(old.number)
         )
+        part = Dense(K, new.signed, new.beta, new.residual, self.equality)
+        while part.violation > max(_INNER * violation, part.noise) and part.work < 20 * K.size:
+            part.advance(_INNER * violation, 0.0)
+            if self.budget.spent:
+                break
+        change = new.beta - old.beta
+        self.dual += change @ (old.residual + new.residual) / 2
+        moved = np.flatnonzero(change)
+        self.active.beta[chosen] = new.beta
+        self.active.residual[:] -= self.columns.times(old.number[moved], change[moved])
+        return chosen[new.free][np.argsort(-np.abs(change[new.free]))], part.work / len(K)
 
-    def _choose(self, signed: Signed, beta: Array, residual: Array, previous: Array) -> Array:
-        """The last set's free rows, and those that most want to rise and to fall."""
-        if len(beta) <= self.size:
-            return np.arange(len(beta))
-        previous = previous[: int(_KEEP * self.size)]
-        half = (self.size - len(previous)) // 2
-        chosen = [previous]
-        for wish in (
-            np.where(beta < signed.upper, -residual, np.inf),
-            np.where(beta > signed.lower, residual, np.inf),
-        ):
-            wish[np.concatenate(chosen)] = np.inf
-            first = np.argpartition(wish, half)[:half]
-            chosen.append(first[np.isfinite(wish[first])])
-        return np.concatenate(chosen[::-1])
+    def _extrapolate(self, before: Subset) -> None:
+        """Go further the way that the last sets went, which needs few new kernel values."""
+        now = self.active
+        way, effect = now.beta - before.beta, now.residual - before.residual
+        curvature = -way @ effect
+        length = way @ now.residual / curvature if curvature > 0 else 0.0
+        if length < 0.1:
+            return
+        straight = now.beta + length * way
+        beta = np.clip(straight, now.signed.lower, now.signed.upper)
+        if self.equality and (excess := (beta - straight).sum()):
+            room = beta - now.signed.lower if excess > 0 else now.signed.upper - beta
+            room *= now.free & (way != 0)
+            few = largest(room, _FIRST_SET // 4)
+            if room[few].sum() < abs(excess):
+                return
+            beta[few] -= excess * room[few] / room[few].sum()
+        bent = np.flatnonzero(beta != straight)
+        if len(bent) > self.size:
+            return
+        residual = (
+            now.residual
+            + length * effect
+            - self.columns.times(now.number[bent], (beta - straight)[bent])
+        )
+        gain = (beta - now.beta) @ (now.residual + residual) / 2
+        if gain > 0:
+            now.beta[:], now.residual[:], self.dual = beta, residual, self.dual + gain
 
-    def _keep(self, staying: Array) -> None:
-        if not staying.all():
-            self.aside.append((self.rows[~staying], self.beta.copy()))
-            self.rows = self.rows[staying]
-            self.columns.restrict(staying)
+    def _shrink(self) -> Array:
+        """Set aside rows held at a bound clearly. Gives which rows stay."""
+        pressure = np.maximum(*self.active.survey(self.equality)[1:])
+        staying = pressure >= -max(pressure.max(), 0) * _SETTLED
+        if not 2 <= staying.sum() < 0.8 * len(staying):
+            return np.ones(len(staying), dtype=bool)
+        self._write_back()
+        self.aside.append((self.active.number[~staying], self.all.beta.copy()))
+        self.active = self.active.take(staying)
+        self.columns.restrict(staying)
+        return staying
 
     def _restore(self) -> None:
-        for rows, then in self.aside:
-            moved = np.flatnonzero(self.beta != then)
-            self.residual[rows] -= self.tiles.take(rows, moved).times((self.beta - then)[moved])
-        self.aside, self.rows = [], np.arange(len(self.beta))
-        self.columns = Columns(self.tiles, self.features.cache_bytes * 0.75)
+        self._write_back()
+        if self.aside:
+            for rows, then in self.aside:
+                change = self.all.beta - then
+                moved = np.flatnonzero(change)
+                self.all.residual[rows] -= self.tiles.take(rows, moved).times(change[moved])
+            self.aside, self.active = [], self.all.take(self.all.number)
+            self.columns.reset()
+
+    def _write_back(self) -> None:
+        self.all.beta[self.active.number] = self.active.beta
+        self.all.residual[self.active.number] = self.active.residual

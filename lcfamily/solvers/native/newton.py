@@ -6,7 +6,6 @@ whose β is strictly inside the box, so it gets cheaper as σ grows. Each Newton
 once. When the smooth problem is nearly solved, β becomes the new c and σ grows.
 """
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,12 +18,14 @@ from lcfamily.solvers.features import Explicit
 from lcfamily.solvers.native.normal import normal_equations
 from lcfamily.solvers.native.signed import AIM, Signed
 
-_GROWTH = float(os.environ.get("G", 4))
-_SOLVED = float(os.environ.get("S", 0.1))
-_FIRST_PENALTY = float(os.environ.get("P", 1000))
-_ROUGH = float(os.environ.get("H", 3e-3))
+# σ starts where the band holds every row, but at most at this over ‖φ‖², and then grows.
+_FIRST_PENALTY, _GROWTH = 1000, 4
+# The smooth problem counts as solved when what is left of it is this share of what σ costs.
+_SOLVED = 0.1
+# Until the gap is this small, a sample of the band gives a good enough Hessian.
+_ROUGH = 3e-3
+# The most steps without halving the gap.
 _STALLED_STEPS = 100
-DEBUG = os.environ.get("D")
 
 
 def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterator[Solution]:
@@ -55,10 +56,6 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
         infeasible = (np.linalg.norm(u - pull) + abs(excess) * normal.typical_norm) ** 2 / 2
         size = abs(gain - u @ u / 2 + slack)
         gap = (slack + infeasible + abs(b * excess)) / (size or 1)
-        if DEBUG:
-            print(
-                f"{budget.n_iter} sigma {sigma:.2g} band {band.sum()} len {length:.2f} slack {slack / size:.1e} inf {infeasible / size:.1e} dec {decrease / size:.1e}"
-            )
         best, stalls = (gap * size, 0) if gap * size < best / 2 else (best, stalls + 1)
         over = budget.spent or stalls > _STALLED_STEPS or not np.isfinite(gap)
         if gap <= aim or over:
@@ -96,7 +93,10 @@ def _slopes(
     residual: Array, move: Array, length: float, centre: Array, sigma: float, target: Array,
     lower: Array, upper: Array, beta: Array, change: Array, band: Array,
 ) -> tuple[float, float, float, float]:  # fmt: skip
-    """Take a step, and update β, its change and the band. Gives the slackness, Σβ and t·β."""
+    """Take a step, and update β, its change and the band.
+
+    Gives the slackness, Σβ, t·β and ‖β − c‖²/σ.
+    """
     slack = total = gain = moved = 0.0
     for i in range(len(beta)):
         r = residual[i] = residual[i] - length * move[i]

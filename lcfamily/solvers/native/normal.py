@@ -14,8 +14,8 @@ from lcfamily.solvers.rows import Rows, add_outer_products
 # A matrix with a longer side than this is not factored, unless the data is larger still.
 LARGEST_SIDE = 2500
 _GATHERED_FLOATS = 2**14
-import os
-_ROWS_A_FEATURE = int(os.environ.get('E',12))
+# So many rows for each feature estimate a dense Hessian well enough for a rough step.
+_ROWS_A_FEATURE = 12
 
 
 class NormalEquations:
@@ -42,14 +42,16 @@ class NormalEquations:
         size = np.count_nonzero(band)
         if rough and (stride := size // self.enough) > 1:
             band = _thinned(band, stride)
-            sigma *= size / max(np.count_nonzero(band), 1)
+            sigma *= size / (np.count_nonzero(band) or 1)
         members = np.flatnonzero(band)
         if len(members) == 0:
             return g, (excess or 0.0) / sigma
         try:
             if excess is None:
                 return self._solve(band, members, sigma, g[:, None])[:, 0], 0.0
-            self._sum += self.rows.combine(np.subtract(band, self._band, out=self._toggled, dtype=float))
+            self._sum += self.rows.combine(
+                np.subtract(band, self._band, out=self._toggled, dtype=float)
+            )
             self._band[:] = band
             coupling, own = sigma * self._sum, sigma * len(members)
             x, lever = self._solve(band, members, sigma, np.column_stack([g, coupling])).T

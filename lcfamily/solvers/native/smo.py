@@ -59,7 +59,7 @@ class Dense:
         return 4 * EPS * (1 + abs(self.b) + self.largest * np.sqrt(self.beta @ self.beta))
 
     def advance(self, violation: float, gap: float, most_steps: float = np.inf) -> int:
-        """One round, which ends early at the given KKT violation or relative gap. Gives its steps."""
+        """One round, ending early at this KKT violation or relative gap. Gives its steps."""
         n = len(self.beta)
         if self.work and self._owed <= 0 and self._face_work() <= self.work:
             self.face_step()

@@ -1,0 +1,53 @@
+"""Inner products and squared distances between rows, each as tiles of one matrix product."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from lcfamily import arrays
+from lcfamily.arrays import Array, Matrix
+from lcfamily.geometry.tiles import SIDE, Tiles
+
+# Packed sparse products beat BLAS from this many columns an entry, while a tile's columns fit in
+# the processor's cache. SciPy's own sparse products need far more.
+_PACKED_WINS, _MOST_PACKED_COLUMNS, _SCIPY_WINS = 5, 2048, 100
+
+
+def inner_products(A: Matrix, B: Matrix) -> Tiles:
+    """A Bᵀ, in whichever storage multiplies fastest."""
+    same, (n, d) = A is B, B.shape
+    columns_an_entry = d / (B.nnz / n + 1) if sparse.issparse(B) else 0
+    if columns_an_entry > _PACKED_WINS and d <= _MOST_PACKED_COLUMNS and n > SIDE:
+        from lcfamily.geometry import packed
+
+        right = packed.pack(B)
+        return Tiles(
+            right if same else packed.pack(A), right, partial(packed.products, n_columns=d), same
+        )
+    form = sparse.csr_array if columns_an_entry > _SCIPY_WINS else arrays.dense
+    right = form(B)
+    return Tiles(right if same else form(A), right, _multiply, same)
+
+
+def squared_distances(A: Matrix, B: Matrix, factor: float = 1.0) -> tuple[Tiles, Array, float]:
+    """factor · ‖a − b‖², as the product of factor · (−2a, ‖a‖², 1) with (b, 1, ‖b‖²).
+
+    The rows are first moved near the origin, since a common offset would cancel badly. Their
+    squared norms there set the rounding, so this also gives those of A, and the largest of B.
+    """
+    origin = arrays.near_origin(B)
+    right = arrays.shifted(B, origin)
+    left = right if A is B else arrays.shifted(A, origin)
+    b = arrays.squared_norms(right)
+    a = b if A is B else arrays.squared_norms(left)
+    tiles = inner_products(
+        arrays.with_columns(-2 * factor * left, factor * a, factor),
+        arrays.with_columns(right, 1.0, b),
+    )
+    return replace(tiles, symmetric=A is B), a, float(b.max())
+
+
+def _multiply(A: Matrix, B: Matrix) -> Array:
+    return np.ascontiguousarray(arrays.dense(A @ B.T))
