@@ -128,7 +128,9 @@ class Classifier(ClassifierMixin, Declared):
         fits = fit_tasks(training, self._recipes, solver, [model.C for model in models], starts)
         for model, fit in zip(models, fits, strict=True):
             warn_if_uncertified(type(self).__name__, model.C, solver, training, fit)
-            model._store(X, training, fit, solver.chosen)
+            model._store(
+                X, training, fit, "+".join(sorted(set.union(*(each.solvers for each in fit))))
+            )
             model._starts = starts if warm else {}
 
     def _solver(self) -> Solver:

@@ -31,10 +31,10 @@ def warn_if_uncertified(
         cause = f"the solver stopped at time_limit={solver.time_limit:g}. Raise it."
     elif scaling := _scaling(training):
         cause = f"poor scaling, since {scaling}. Scale the features, as StandardScaler does."
-    elif worst.allowance >= (worst.primal - worst.dual) / 2:
+    elif worst.is_mostly_rounding:
         cause = f"float64 rounding, which hides a smaller gap at C={C:g}. Raise tol, or lower C."
     else:
-        other = ", or try solver=" + ("'CLARABEL'" if solver.chosen == "native" else "'auto'")
+        other = ", or try solver=" + ("'CLARABEL'" if solver.name == "auto" else "'auto'")
         cause = (
             f"the problem is too ill-conditioned for {solver.chosen} at C={C:g}. "
             f"Lower C, check the features' scaling{other}."

@@ -24,6 +24,7 @@ class BinaryFit:
         certificates: one for each problem of the method's statement.
         fallback_certificates: one for each problem solved beside the statement.
         n_iter: the solver's iterations on each of those problems.
+        solvers: those whose solutions were kept.
         choices: automatic choices, by the name of their attribute.
     """
 
@@ -34,6 +35,7 @@ class BinaryFit:
     certificates: list[Certificate]
     fallback_certificates: list[Certificate]
     n_iter: list[int]
+    solvers: set[str]
     choices: dict[str, Any]
 
     @classmethod
@@ -58,6 +60,7 @@ class BinaryFit:
             [result.certificate for result in results],
             [result.certificate for result in extra],
             [result.n_iter for result in results + extra],
+            {result.solver for result in results + extra},
             choices,
         )
 

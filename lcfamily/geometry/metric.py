@@ -111,7 +111,7 @@ class MetricRule:
             blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
             if blend.weight * eigenvalues[0] < _WELL_CONDITIONED * blend.identity:
                 return Metric(blend, basis[:, ::-1].copy(), eigenvalues)
-            root = np.linalg.qr(root, mode="r")
+            root = np.asarray(np.linalg.qr(root, mode="r"))
         # Singular values keep the small directions of S, which squaring first would lose.
         _, singular, directions = np.linalg.svd(root, full_matrices=False)
         eigenvalues = singular**2

@@ -31,6 +31,11 @@ class Certificate:
             return math.inf
         return abs(self.primal - self.dual) / size if size else 0.0
 
+    @property
+    def is_mostly_rounding(self) -> bool:
+        """Whether no solver could narrow these bounds much, in float64."""
+        return self.primal - self.dual <= 2 * self.allowance < math.inf
+
     def __repr__(self) -> str:
         return f"Certificate(primal={self.primal:.10g}, dual={self.dual:.10g}, gap={self.gap:.2g})"
 

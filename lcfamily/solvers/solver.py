@@ -13,14 +13,20 @@ from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.certificate import Certificate, certify
 from lcfamily.solvers.polish import polished
 
+# Where it costs next to nothing, a solution is made exact whatever the tolerance.
+_EXACT, _TINY_ROWS, _TINY_FREE = 1e-9, 200, 64
+# Clarabel takes seconds on a kernel problem of this size.
+_SECOND_OPINION_ROWS = 1500
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A solution, its certificate, and the iterations that the solver took."""
+    """A solution, its certificate, the iterations taken, and the solver that found it."""
 
     solution: Solution
     certificate: Certificate
     n_iter: int
+    solver: str
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,8 @@ class Solver:
     """Which solver to run, and for how long.
 
     Args:
-        name: "auto" or "native" for the package's own, or a CVXPY solver's name such as
-            "CLARABEL", "OSQP" or "ECOS".
+        name: "native" for the package's own, or a CVXPY solver's name such as "CLARABEL", "OSQP"
+            or "ECOS". "auto" is "native", followed by Clarabel if that fails on a small problem.
         tol: the certified relative gap to reach.
         max_iter: a limit on the iterations for each problem.
         time_limit: a limit on the seconds for all problems, counted from now.
@@ -71,32 +77,51 @@ class Solver:
         `start` is the solution of a like problem, such as the same one at another C.
         """
         if constant := problem.constant_solution():
-            return Result(constant, Certificate(0.0, 0.0), 0)
+            return Result(constant, Certificate(0.0, 0.0), 0, self.chosen)
         budget = Budget(self.tol, self.max_iter or math.inf, self.deadline, bool(self.verbose))
         with threads.own_threads():
-            start = start and problem.adapted(start)
-            solution, certificate = (
-                self._natively if self.chosen == "native" else self._generally
-            )(problem, start, budget)
-        budget.report(f"certified gap {certificate.gap:.1e}")
-        return Result(solution, certificate, max(math.ceil(budget.n_iter), 1))
-
-    def _natively(self, problem: Canonical, start: Solution | None, budget: Budget) -> "_Certified":
-        from lcfamily.solvers import native
-
-        best = _first_within(self.tol, _certified(problem, native.attempts(problem, start, budget)))
-        return best if best[1].gap <= self.tol else _polish(problem, best, budget)
-
-    def _generally(
-        self, problem: Canonical, start: Solution | None, budget: Budget
-    ) -> "_Certified":
-        from lcfamily.solvers import general
-
-        rough = _certified(problem, general.attempts(problem, self.chosen, budget))
-        return _first_within(self.tol, (_polish(problem, each, budget) for each in rough))
+            if self.chosen == "native":
+                best = _natively(problem, start and problem.adapted(start), budget)
+            else:
+                best = _generally(problem, self.chosen, budget)
+            name = self.chosen
+            if str(self.name).lower() == "auto" and _worth_a_second_opinion(
+                problem, best[1], budget
+            ):
+                second = _generally(problem, "CLARABEL", budget)
+                best, name = (second, "CLARABEL") if _width(second) < _width(best) else (best, name)
+        budget.report(f"certified gap {best[1].gap:.1e}")
+        return Result(*best, max(math.ceil(budget.n_iter), 1), name)
 
 
 _Certified = tuple[Solution, Certificate]
+
+
+def _natively(problem: Canonical, start: Solution | None, budget: Budget) -> _Certified:
+    from lcfamily.solvers import native
+
+    best = _first_within(budget.tol, _certified(problem, native.attempts(problem, start, budget)))
+    gap, alpha, loss = best[1].gap, best[0].alpha, problem.loss
+    tiny = (
+        gap > _EXACT
+        and len(loss) <= _TINY_ROWS
+        and np.sum((alpha > loss.lo) & (alpha < loss.hi)) <= _TINY_FREE
+    )
+    return _polish(problem, best, budget) if tiny or gap > budget.tol else best
+
+
+def _generally(problem: Canonical, name: str, budget: Budget) -> _Certified:
+    from lcfamily.solvers import general
+
+    rough = _certified(problem, general.attempts(problem, name, budget))
+    return _first_within(budget.tol, (_polish(problem, each, budget) for each in rough))
+
+
+def _worth_a_second_opinion(problem: Canonical, certificate: Certificate, budget: Budget) -> bool:
+    unfinished = certificate.gap > budget.tol and not (
+        budget.spent or certificate.is_mostly_rounding
+    )
+    return unfinished and len(problem.loss) <= _SECOND_OPINION_ROWS
 
 
 def _certified(problem: Canonical, solutions: Iterator[Solution]) -> Iterator[_Certified]:
@@ -106,6 +131,12 @@ def _certified(problem: Canonical, solutions: Iterator[Solution]) -> Iterator[_C
 def _first_within(tol: float, candidates: Iterator[_Certified]) -> _Certified:
     best = next(candidates)
     while best[1].gap > tol and (candidate := next(candidates, None)):
+        if (
+            candidate[1].gap > tol
+            and _width(candidate) >= _width(best)
+            and best[1].is_mostly_rounding
+        ):
+            break
         best = candidate if candidate[1].gap <= tol else min(best, candidate, key=_width)
     return best
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lcfamily.arrays import Array
+from lcfamily.arrays import EPS, Array
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.features import Kernelised
@@ -86,7 +86,10 @@ class _Search:
         self.active = self.all.take(self.all.number)
         self.dual = beta @ (signed.target + residual) / 2
         self.aside: list[tuple[Array, Array]] = []  # rows, and the β that their residuals are for
-        self.floor = 10 * np.finfo(self.tiles.left.dtype).eps
+        self.rounding = (
+            10 * np.finfo(self.tiles.left.dtype).eps,
+            4 * EPS * features.squared_norms.max(),
+        )
 
     def run(self, aim: float) -> None:
         """Until the estimated gap on all rows is within `aim`, or progress ends."""
@@ -110,7 +113,7 @@ class _Search:
                 gap, violation = relative(slack, self.dual), max(up.max(), down.max())
                 if gap <= (max(aim, look) if self.aside else aim):
                     return True
-                if self.budget.spent or violation < self.floor:
+                if self.budget.spent or violation < self._noise():
                     return False
                 recent, steps = self._solve_set(self._choose(up, down, recent), violation)
                 effort += steps / self.size / _REVIEW
@@ -126,6 +129,10 @@ class _Search:
             earlier = earlier if staying.all() else None
             recent = (staying.cumsum() - 1)[recent[staying[recent]]]
         return False
+
+    def _noise(self) -> float:
+        """The violation that rounding alone can cause."""
+        return self.rounding[0] + self.rounding[1] * np.linalg.norm(self.active.beta)
 
     def _resize(self, steps_a_row: float) -> None:
         n_free = np.count_nonzero(self.active.free)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lcfamily.arrays import Array
+from lcfamily.arrays import EPS, Array
 from lcfamily.compiled import compiled
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
@@ -20,12 +20,13 @@ from lcfamily.solvers.native.signed import AIM, Signed
 
 # σ starts where the band holds every row, but at most at this over ‖φ‖², and then grows.
 _FIRST_PENALTY, _GROWTH = 1000, 4
+_EASY_STEPS = 4
 # The smooth problem counts as solved when what is left of it is this share of what σ costs.
 _SOLVED = 0.1
 # Until the gap is this small, a sample of the band gives a good enough Hessian.
 _ROUGH = 3e-3
 # The most steps without halving the gap.
-_STALLED_STEPS = 100
+_STALLED_STEPS = 1000
 
 
 def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterator[Solution]:
@@ -45,7 +46,7 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
     (beta, change, move), pull = np.zeros((3, len(y))), np.zeros(len(u))
     band = np.empty(len(y), dtype=np.bool_)
     aim, length, decrease, best, stalls = AIM * budget.tol, 0.0, np.inf, np.inf, 0
-    rough = True
+    rough, updated = True, budget.n_iter
     while True:
         slack, total, gain, moved = _slopes(
             residual, move, length, centre, sigma, target, lower, upper, beta, change, band
@@ -68,7 +69,9 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
         descent, total = pull - u, excess
         rough = rough and slack > _ROUGH * size and not 0 < length < 0.25
         if slack > aim * size / 2 and min(decrease, infeasible) <= _SOLVED * min(slack, moved):
-            sigma, centre[:] = sigma * _GROWTH, beta
+            # A hard stage means that the band is already hard to find, so σ grows less.
+            sigma *= _GROWTH ** min(_EASY_STEPS / max(budget.n_iter - updated, 1), 1)
+            centre[:], updated = beta, budget.n_iter
             # The new band is a poor guess of the next one, so this step predicts on the old.
             np.multiply(residual, band, out=change)
             change *= sigma
@@ -85,6 +88,8 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
         slope = -(descent @ du + total * db)
         length = _line_search(residual, move, centre, sigma, lower, upper, u @ du, du @ du, slope)
         u, b, decrease = u + length * du, b + length * db, -slope * max(length, 1) / 2
+        if length * np.abs(du).max() <= EPS * np.abs(u).max():  # rounding is all that is left
+            stalls += _STALLED_STEPS // 10
         budget.count("Newton", gap)
 
 
