@@ -8,11 +8,9 @@ from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.features import Explicit, Kernelised, Vectors
 from lcfamily.solvers.native import coordinate, decomposition, newton, smo
-from lcfamily.solvers.native.normal import LARGEST_SIDE
 
-# Up to this many rows, SMO on their Gram matrix ends before Newton's method has got going. Up to
-# the larger number the same holds if there are many features.
-_FEW_ROWS, _FEW_WIDE_ROWS = 500, 2500
+# A Gram matrix is formed for at most this many rows, unless the data is about as large.
+_MOST_GRAM_ROWS = 2500
 # From this many features, coordinate descent is tried before anything is factored.
 _WIDE = 500
 _MOST_PASSES = 1000
@@ -29,15 +27,17 @@ def attempts(problem: Canonical, start: Solution | None, budget: Budget) -> Iter
         yield from smo.solve(problem, alpha, budget)
         return
 
-    d, stored = features.rows.shape[1], features.rows.n_stored
-    side = min(n, d) if isinstance(features, Vectors) else stored / n
-    # Some forty Newton steps, in nanoseconds: overhead, a pass, and forming and factoring.
-    newton_cost = 40 * (1e5 + stored / 2 + side**3 / 50 + side * (stored / n) ** 2 / 10)
-    if n <= _FEW_ROWS or n * n <= stored * (6 if n <= _FEW_WIDE_ROWS else 2):
+    # Rough costs in nanoseconds. Newton's method is the one that always works, so the others are
+    # tried first only where they are likely to be faster, and for about as long as it would take.
+    stored, blocks = features.rows.n_stored, getattr(features, "n_regions", 1)
+    side = min(n, features.rows.shape[1] / blocks)
+    a_step = blocks * (1e5 + side**3 / 50) + stored / 2 + side * (stored / n) ** 2 / 10
+    newton_cost, gram_cost = 40 * a_step, n * (3 * n + stored / 16)
+    if n * n <= 2 * stored or (n <= _MOST_GRAM_ROWS and gram_cost < newton_cost / 4):
         yield from smo.solve(problem, alpha, budget, most_work=newton_cost)
     elif isinstance(features, Vectors) and (side > _WIDE or coordinate.is_soft(problem)):
-        passes = newton_cost / (2 * stored + 30 * n) if side <= LARGEST_SIDE else _MOST_PASSES
-        for start in coordinate.solve(problem, alpha, budget, min(passes, _MOST_PASSES)):
-            yield start
+        passes = min(newton_cost / (2 * stored + 30 * n), _MOST_PASSES)
+        for solution in coordinate.solve(problem, alpha, budget, passes):
+            yield (start := solution)
     if not budget.spent:
         yield from newton.solve(problem, start, budget)
