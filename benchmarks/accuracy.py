@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import lcfamily
-from lcfamily.cli import METHODS
+from lcfamily.study.catalogue import DEFAULT, find_method
 
 SETS = {
     "banana": ("keel-noheader/banana.dat", {}),
@@ -43,15 +43,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--methods", nargs="+", default=DEFAULT)
+    parser.add_argument("--forms", nargs="+", default=["default", "printed"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", lcfamily.DiscardedSignalWarning)
     samples = [sample(arguments.folder, seed) for seed in range(arguments.seeds)]
     table = {}
     for kernel in ("linear", "rbf"):
-        for form in ("default", "printed"):
+        for form in arguments.forms:
             methods = {
                 name: (cls.paper if form == "printed" else cls)(kernel=kernel)
-                for name, cls in METHODS.items()
+                for name, cls in map(find_method, arguments.methods)
             }
             studies = [
                 lcfamily.compare(methods, sets, cv=4, random_state=seed)

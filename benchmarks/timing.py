@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from lcfamily.arrays import dense
+from lcfamily.arrays import as_matrix, dense
 from lcfamily.geometry import Kernel
 
 ACCURACY = 1e-4
@@ -26,7 +26,7 @@ def objective(model, X, y, C):
     if getattr(model, "kernel", "linear") == "linear":
         w = np.ravel(model.coef_).astype(float)
         return w @ w / 2 + C * np.maximum(1 - y * (X @ w), 0).sum()
-    beta = dense(model.dual_coef_).ravel()
+    X, beta = as_matrix(X), dense(model.dual_coef_).ravel()
     f = Kernel("rbf", model.gamma).tiles(X, X[model.support_]).times(beta)
     return beta @ f[model.support_] / 2 + C * np.maximum(1 - y * (f + model.intercept_), 0).sum()
 
@@ -63,8 +63,6 @@ def fastest_accurate(ladder, prepare, X, y, C, optimum, cap):
                 return None
             message = receiver.recv()
         return message
-    except EOFError:  # the peer cannot take this input, and has printed why
-        return None
     finally:
         child.kill()
         child.join()

@@ -3,32 +3,57 @@
 from importlib.metadata import version
 
 from lcfamily.datasets import read_dataset
-from lcfamily.exceptions import ConvergenceWarning, DiscardedSignalWarning, VanishedScatterWarning
+from lcfamily.exceptions import (
+    ConvergenceWarning,
+    DiscardedSignalWarning,
+    PieceError,
+    VanishedScatterWarning,
+)
 from lcfamily.geometry import Data, PStableHash
+from lcfamily.methods.dmsvm import DMSVM
+from lcfamily.methods.expected_lssvm import ExpectedLSSVM
+from lcfamily.methods.fsvm import FSVM, BilateralFSVM
+from lcfamily.methods.lapsvm import LapSVM
 from lcfamily.methods.lcpsvm import LCPSVM
 from lcfamily.methods.lsc import LSC
 from lcfamily.methods.lssvm import LSSVM
 from lcfamily.methods.mclpv_svm import MCLPV_SVM
 from lcfamily.methods.mcvsvm import MCVSVM
+from lcfamily.methods.query_svm import SVMKNN, LocSVM, QuerySVM
 from lcfamily.methods.scatter_svm import ScatterSVM
 from lcfamily.methods.svm import SVM
+from lcfamily.problems.losses import Hinge, PiecewiseLinear, Pinball, Ramp, Reweighted
 from lcfamily.solvers import Certificate
 from lcfamily.study import compare
 
 __version__ = version("lcfamily")
 
 __all__ = [
+    "DMSVM",
+    "FSVM",
     "LCPSVM",
     "LSC",
     "LSSVM",
     "MCLPV_SVM",
     "MCVSVM",
     "SVM",
+    "SVMKNN",
+    "BilateralFSVM",
     "Certificate",
     "ConvergenceWarning",
     "Data",
     "DiscardedSignalWarning",
+    "ExpectedLSSVM",
+    "Hinge",
+    "LapSVM",
+    "LocSVM",
     "PStableHash",
+    "PieceError",
+    "PiecewiseLinear",
+    "Pinball",
+    "QuerySVM",
+    "Ramp",
+    "Reweighted",
     "ScatterSVM",
     "VanishedScatterWarning",
     "compare",

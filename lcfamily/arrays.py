@@ -81,6 +81,11 @@ def dense(X: Matrix) -> Array:
     return X.toarray()
 
 
+def like(template: Matrix, X: Matrix) -> Matrix:
+    """X, sparse exactly if `template` is."""
+    return sparse.csr_array(X) if sparse.issparse(template) else dense(X)
+
+
 def take(X: Matrix, rows: Array) -> Matrix:
     """The given distinct, ascending rows of X, without a copy when that is all of them."""
     return X if len(rows) == X.shape[0] else gather(X, rows)

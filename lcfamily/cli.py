@@ -12,18 +12,7 @@ import pandas as pd
 import lcfamily
 from lcfamily.datasets import embedded_datasets, read_dataset
 from lcfamily.study import Study, compare
-
-METHODS = {
-    method.__name__: method
-    for method in (
-        lcfamily.SVM,
-        lcfamily.MCVSVM,
-        lcfamily.MCLPV_SVM,
-        lcfamily.LCPSVM,
-        lcfamily.LSC,
-        lcfamily.LSSVM,
-    )
-}
+from lcfamily.study.catalogue import DEFAULT, find_method
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,9 +39,15 @@ def _parser() -> argparse.ArgumentParser:
     add("files", nargs="*", type=Path, metavar="FILE", help="data sets (default: embedded ones)")
     add("--target", metavar="COLUMN", help="the labels' name, or position from 0 (default: last)")
     add("--drop", action="append", default=[], metavar="COLUMN", help="a column to leave out")
-    add("--methods", nargs="+", type=str.upper, choices=METHODS, default=list(METHODS))
-    add("--kernel", choices=["linear", "rbf", "poly"], default="linear")
-    add("-C", "--C", type=float, default=1.0, help="the cost of slack (default: 1)")
+    add(
+        "--methods",
+        nargs="+",
+        default=DEFAULT,
+        metavar="NAME",
+        help="such as LCPSVM, or my_file.py:MyVariant",
+    )
+    add("--kernel", choices=["linear", "rbf", "poly"], help="(default: each method's own)")
+    add("-C", "--C", type=float, help="the cost of slack (default: each method's own)")
     add("--paper", action="store_true", help="solve the problems as the papers print them")
     add("--cv", type=int, default=5, metavar="FOLDS", help="(default: 5)")
     add("--seed", type=int, default=0, help="seeds the folds (default: 0)")
@@ -61,6 +56,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _compare(arguments: argparse.Namespace) -> None:
+    given = {
+        name: value for name in ("kernel", "C") if (value := getattr(arguments, name)) is not None
+    }
+    classes = dict(map(find_method, arguments.methods))
+    if len(classes) < len(arguments.methods):
+        raise ValueError(
+            f"Two of the methods {arguments.methods} have one name: rename or drop one."
+        )
+    methods = {
+        name: (cls.paper if arguments.paper else cls)(**given) for name, cls in classes.items()
+    }
     files = arguments.files
     distinct = len({path.name for path in files}) == len(files)
     datasets = {
@@ -68,18 +74,10 @@ def _compare(arguments: argparse.Namespace) -> None:
         for path in files
     } or embedded_datasets()
     for name, (X, y) in datasets.items():
-        classes = np.unique(y).tolist()
-        listed = ", ".join(map(str, classes[:6])) + ", ..." * (len(classes) > 6)
-        print(
-            f"{name}: {X.shape[0]} rows, {X.shape[1]} features, {len(classes)} classes ({listed})"
-        )
+        labels = np.unique(y).tolist()
+        listed = ", ".join(map(str, labels[:6])) + ", ..." * (len(labels) > 6)
+        print(f"{name}: {X.shape[0]} rows, {X.shape[1]} features, {len(labels)} classes ({listed})")
 
-    methods = {
-        name: (METHODS[name].paper if arguments.paper else METHODS[name])(
-            kernel=arguments.kernel, C=arguments.C
-        )
-        for name in arguments.methods
-    }
     study = compare(
         methods,
         datasets,
@@ -88,9 +86,13 @@ def _compare(arguments: argparse.Namespace) -> None:
         random_state=arguments.seed,
         progress=True,
     )
+    kernels = "/".join(
+        dict.fromkeys(getattr(m.kernel, "__name__", m.kernel) for m in methods.values())
+    )
+    costs = "/".join(dict.fromkeys(f"{method.C:g}" for method in methods.values()))
     print(
-        f"\nAccuracy (%) in {arguments.cv}-fold cross-validation: {arguments.kernel} kernel, "
-        f"C = {arguments.C:g}, untuned, {'printed' if arguments.paper else 'default'} forms\n"
+        f"\nAccuracy (%) in {arguments.cv}-fold cross-validation: {kernels} kernel, C = {costs}, "
+        f"untuned, {'printed' if arguments.paper else 'default'} forms\n"
     )
     print(_report(study, methods))
 

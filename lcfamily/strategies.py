@@ -56,6 +56,7 @@ def datasets(
     n_classes: int = 2,
     weighted: bool = True,
     degenerate: bool = True,
+    unlabelled: bool = False,
 ) -> Example:
     """Small data sets in which every class occurs, labelled ±1 or, for more classes, from 0.
 
@@ -63,6 +64,7 @@ def datasets(
         weighted: whether some of them have integer sample weights.
         degenerate: whether to add, on purpose, a repeated row, a point in both classes, or a
             feature that is constant, a multiple of another, or constant within each class.
+        unlabelled: whether to number the classes from 0, and label some rows −1.
     """
     d = draw(st.integers(1, max_features))
     step = draw(st.sampled_from([1.0, 0.5, 0.125]))
@@ -88,7 +90,12 @@ def datasets(
         case "class feature":
             X[:, -1] = y
     with_weights = weighted and draw(st.booleans())
-    return Example(X + 0.0, 2 * y - 1 if n_classes == 2 else y, weight if with_weights else None)
+    if unlabelled:
+        spare = np.setdiff1d(np.arange(len(y)), np.unique(y, return_index=True)[1])
+        y[spare[: draw(st.integers(0, len(spare)))]] = -1
+    elif n_classes == 2:
+        y = 2 * y - 1
+    return Example(X + 0.0, y, weight if with_weights else None)
 
 
 @st.composite

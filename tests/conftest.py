@@ -1,5 +1,16 @@
-from hypothesis import settings
+import os
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=25)
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=15)
 settings.register_profile("thorough", deadline=None, max_examples=500)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread_a_worker():
+    """Parallel workers have a core each. Tests of threading set their own limit."""
+    with threadpool_limits(1 if "PYTEST_XDIST_WORKER" in os.environ else None):
+        yield

@@ -8,17 +8,22 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import lcfamily
+from lcfamily.estimator.classifier import Classifier
 from lcfamily.methods.method import Method
 
-METHODS = [
+EXPORTED = [
     cls
     for cls in (getattr(lcfamily, name) for name in lcfamily.__all__)
-    if isinstance(cls, type) and issubclass(cls, Method) and cls is not lcfamily.ScatterSVM
+    if isinstance(cls, type) and issubclass(cls, Classifier)
+    if cls not in (lcfamily.ScatterSVM, lcfamily.QuerySVM)
 ]
+# Those with one statement for a whole data set, and labels as usual.
+METHODS = [cls for cls in EXPORTED if issubclass(cls, Method) and not cls.semi_supervised]
 SCATTER_METHODS = [lcfamily.MCVSVM, lcfamily.MCLPV_SVM, lcfamily.LCPSVM]
 GRAPH_METHODS = [lcfamily.MCLPV_SVM, lcfamily.LCPSVM]
 
 every_method = pytest.mark.parametrize("method", METHODS)
+every_exported = pytest.mark.parametrize("method", EXPORTED)
 both_kernels = pytest.mark.parametrize("kernel", ["linear", "rbf"])
 
 

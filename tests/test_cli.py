@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from lcfamily.cli import METHODS, main
+from lcfamily.cli import main
+from lcfamily.study.catalogue import DEFAULT
 from tests.support import blobs, real_data
 
 
@@ -25,7 +26,7 @@ def test_compare_prints_scores_gaps_and_the_form(table, capsys, options, form):
     assert main(["compare", table, "--cv", "2", *options]) == 0
     output, progress = capsys.readouterr()
     assert "blobs.csv: 60 rows, 3 features, 2 classes" in output
-    assert all(word in output for word in [*METHODS, f"{form} forms", "reconstruction"])
+    assert all(word in output for word in [*DEFAULT, f"{form} forms", "reconstruction"])
     assert len(numbers(output, "blobs.csv")) == 6
     assert min(numbers(output, "blobs.csv")) > 70
     assert max(numbers(output, "worst certified gap")) <= 1e-4
@@ -50,3 +51,13 @@ def test_compare_on_public_files(capsys):
     assert main(["compare", *files, "--cv", "2"]) == 0
     output = capsys.readouterr().out
     assert min(numbers(output, "heart_scale") + numbers(output, "sonar.csv")) > 60
+
+
+def test_a_researchers_file_runs_in_several_processes(table, tmp_path, capsys):
+    source = "import lcfamily\nM = 2\nclass Mine(lcfamily.SVM):\n def margin(self, _): return M"
+    (tmp_path / "mine.py").write_text(source)
+    arguments = ["compare", table, "--jobs", "2", "--methods", "fsvm", f"{tmp_path}/mine.py:Mine"]
+    assert main(arguments) == 0
+    assert re.search("FSVM +Mine", capsys.readouterr().out)
+    assert main(["compare", table, "--methods", f"{tmp_path}/mine.py:Other"]) == 1
+    assert "use one of Mine" in capsys.readouterr().err

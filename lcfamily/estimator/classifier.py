@@ -1,7 +1,7 @@
 """The scikit-learn interface, for any method that can fit one binary task."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
@@ -13,20 +13,23 @@ from lcfamily.arrays import Array, ArrayLike
 from lcfamily.estimator.diagnosis import warn_if_uncertified
 from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
-from lcfamily.estimator.parts import Recipe, fit_tasks
+from lcfamily.estimator.parts import Starts
 from lcfamily.estimator.predictor import Predictor
-from lcfamily.estimator.training import Task, TrainingSet
+from lcfamily.estimator.training import TrainingSet
+from lcfamily.geometry import Data, Kernel
 from lcfamily.solvers import Solver
 
 
 class Classifier(ClassifierMixin, Declared):
     """The parameters and fitted attributes that every method has.
 
+    Which transformations of the data leave a fit unchanged is in proofs/invariances.md.
+
     Args:
         C: the cost of a unit of slack.
         kernel: "linear", "rbf", "poly", a function of two matrices, or "precomputed" for a
             method that needs no graph or partition.
-        gamma, degree, coef0: as in `SVC`.
+        gamma, degree, coef0: as in `SVC`. `gamma="narrow"` is 8 times "scale".
         fit_intercept: whether the decision function has a constant term.
         class_weight: a factor on each class's costs, as a dict or "balanced". For several labels
             it applies to each label's 0 and 1, and may be a list with one entry a label.
@@ -65,6 +68,17 @@ class Classifier(ClassifierMixin, Declared):
     warm_start: bool = False
     cache_size: float = 512
     verbose: bool = False
+
+    semi_supervised: ClassVar[bool] = False
+    """If true, the label −1 marks unlabelled rows. Pieces see them with y = 0, at no cost."""
+
+    def derived_kernel(self, kernel: Kernel, data: Data) -> Callable:
+        """The kernel to use, as a function of two matrices, made from the chosen `kernel`.
+
+        All binary problems share it, so `data` has every training row and no labels. For the model
+        to pickle, return a module's function or a `functools.partial` of one.
+        """
+        return kernel
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit and certify. `sample_weight` is a mass: a weight of 2 equals a repeated row."""
@@ -125,23 +139,21 @@ class Classifier(ClassifierMixin, Declared):
         training = self._training_set(X, y, weight, reused=len(models) > 1)
         warm = checks.flag("warm_start", self.warm_start)
         starts = dict(vars(self).get("_starts", {})) if warm else {}
-        fits = fit_tasks(training, self._recipes, solver, [model.C for model in models], starts)
+        fits = self._fit_tasks(training, models, solver, starts)
         for model, fit in zip(models, fits, strict=True):
             warn_if_uncertified(type(self).__name__, model.C, solver, training, fit)
-            model._store(
-                X, training, fit, "+".join(sorted(set.union(*(each.solvers for each in fit))))
-            )
+            model._store(X, training, fit)
             model._starts = starts if warm else {}
 
     def _solver(self) -> Solver:
         return Solver(self.solver, self.tol, self.max_iter, self.time_limit, self.verbose)
 
     def _store(
-        self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], solver: str
+        self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], predictor: Any = None
     ) -> Self:
         """Set the fitted attributes, all at once: a fit that fails leaves an earlier one whole."""
-        attributes = support_attributes(training, fits) | self._attributes(training, fits)
-        predictor = Predictor(training, [fit.functions for fit in fits])
+        attributes = self._support(training, fits) | self._attributes(training, fits)
+        predictor = predictor or Predictor(training, [fit.functions for fit in fits])
         if type(X) is np.ndarray and "feature_names_in_" not in vars(self):
             self.n_features_in_ = X.shape[1]
         else:
@@ -156,20 +168,25 @@ class Classifier(ClassifierMixin, Declared):
         self.alphas_ = [fit.alpha for fit in fits]
         self.intercept_ = predictor.shared_intercept()
         self.n_iter_ = np.array([sum(fit.n_iter) for fit in fits])
-        self.solver_ = solver
+        self.solver_ = "+".join(sorted(set[str]().union(*(fit.solvers for fit in fits))))
         return self
 
-    def _recipes(self, task: Task) -> list[Recipe]:
-        """The canonical problems of a binary task that has both classes."""
+    def _fit_tasks(
+        self, training: TrainingSet, models: Sequence[Self], solver: Solver, starts: Starts
+    ) -> list[list[BinaryFit]]:
+        """For each model, the fit of each binary task."""
         raise NotImplementedError
 
     def _partitions(self) -> list[Any]:
         """Unfitted partitions of the input space, which all tasks will share."""
         return []
 
+    def _support(self, training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
+        return support_attributes(training, fits)
+
     def _attributes(self, training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
         """The fitted attributes that only some fits have."""
-        gamma = {"gamma_": training.kernel.gamma} if training.kernel.uses_gamma else {}
+        gamma = {} if training.gamma is None else {"gamma_": training.gamma}
         return gamma | choice_attributes(fits)
 
     def _training_set(

@@ -10,6 +10,7 @@ from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import TrainingSet
 from lcfamily.exceptions import ConvergenceWarning
 from lcfamily.solvers import Solver
+from lcfamily.solvers.certificate import PRIMAL_ONLY
 
 # Features this unequal, or this far from unit size, square to half of float64's digits.
 _BADLY_SCALED = 1e4
@@ -20,8 +21,9 @@ def warn_if_uncertified(
 ) -> None:
     """Warn once, about the worst certificate, if its gap exceeds the solver's `tol`."""
     certificates = [c for fit in fits for c in fit.certificates + fit.fallback_certificates]
-    worst = max(certificates, key=lambda certificate: certificate.gap)
-    if worst.gap <= solver.tol:
+    bounded = (certificate for certificate in certificates if certificate.scope != PRIMAL_ONLY)
+    worst = max(bounded, key=lambda certificate: certificate.gap, default=None)
+    if worst is None or worst.gap <= solver.tol:
         return
     if solver.max_iter is not None and any(
         n >= solver.max_iter for fit in fits for n in fit.n_iter

@@ -18,11 +18,13 @@ class Declared(BaseEstimator):
     printed: ClassVar[dict[str, Any]] = {}
     reconstructed: ClassVar[bool] = False
     # For a nested part whose field is None: the class that then stands in, so it can be tuned.
-    _default_parts: ClassVar[dict[str, type]] = {}
+    default_parts: ClassVar[dict[str, type]] = {}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        inherited = getattr(cls, "__dataclass_fields__", {})
+        inherited = (
+            {f.name: f for f in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else {}
+        )
         annotations = inspect.get_annotations(cls)
         for name in annotations.keys() - inherited.keys():
             if any(inspect.isfunction(getattr(base, name, None)) for base in cls.__bases__):
@@ -53,8 +55,8 @@ class Declared(BaseEstimator):
         """Set parameters, nested ones such as `partition__width` included."""
         for name in {key.partition("__")[0] for key in params if "__" in key}:
             part = params.get(name, getattr(self, name, None))
-            if part is None and name in self._default_parts:
-                params[name] = self._default_parts[name]()
+            if part is None and name in self.default_parts:
+                params[name] = self.default_parts[name]()
             elif part is not None and part is getattr(type(self), name, None):
                 params[name] = clone(part)  # a field's default is shared by every instance
         return super().set_params(**params)

@@ -1,6 +1,6 @@
 """What fitting a binary task gives, and the `SVC`-style attributes made from several such fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from lcfamily import arrays
 from lcfamily.arrays import Array
 from lcfamily.estimator.training import Task, TrainingSet
-from lcfamily.geometry.spaces import Piecewise
+from lcfamily.geometry.spaces import Function, Piecewise
 from lcfamily.solvers import Certificate, Result
 
 
@@ -18,7 +18,8 @@ class BinaryFit:
 
     Attributes:
         functions: the decision function on each partition, or the only one.
-        alpha: the multipliers, laid out as the dual's variable: the rows, for each partition.
+        alpha: the multipliers, laid out as the dual's variable: the rows, for each partition,
+            for each kink of the loss.
         support: the training rows with a multiplier that is not 0.
         multipliers: yᵢαᵢ for those rows, averaged over the partitions.
         certificates: one for each problem of the method's statement.
@@ -50,7 +51,7 @@ class BinaryFit:
     ) -> Self:
         """Keep what is needed of the solver's `results`."""
         layers = alpha.reshape(-1, len(task.rows))
-        mean = layers[0] if len(layers) == 1 else layers.mean(axis=0)
+        mean = layers[0] if len(layers) == 1 else layers.sum(axis=0) / len(functions)
         used, extra = np.flatnonzero(mean != 0), [fallback] if fallback else []
         return cls(
             functions,
@@ -63,6 +64,13 @@ class BinaryFit:
             {result.solver for result in results + extra},
             choices,
         )
+
+    @classmethod
+    def constant(cls, task: Task) -> Self:
+        """For a task with one class, such as a label that no training row has."""
+        functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
+        fit = cls.of(task, functions, np.zeros(len(functions) * len(task.rows)), [])
+        return replace(fit, certificates=[Certificate(0.0, 0.0)])
 
 
 def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:

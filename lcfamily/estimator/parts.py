@@ -1,22 +1,30 @@
 """Solve the canonical problems that a method reduces its binary tasks to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, zip_longest
+from functools import cached_property
+from itertools import count, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from lcfamily import checks
 from lcfamily.arrays import Array
 from lcfamily.estimator.fitted import BinaryFit
-from lcfamily.estimator.training import Task, TrainingSet
+from lcfamily.estimator.training import Task
 from lcfamily.geometry.spaces import Function, Piecewise
-from lcfamily.solvers import Canonical, Loss, Result, Solution, Solver, Vectors
+from lcfamily.problems.costs import Costs
+from lcfamily.solvers import Canonical, Result, Solution, Solver
+from lcfamily.solvers.certificate import LAST_ROUND
+from lcfamily.solvers.features import Features
+
+# Reweighting has settled when no cost changes by more than this share.
+_SETTLED = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One canonical problem, at C = 1, and its place in a binary task.
+    """The features of one canonical problem, and its place in a binary task.
 
     Attributes:
         function: from the solution's point and intercept to a `Function`, or a `Piecewise` one.
@@ -25,101 +33,133 @@ class Part:
         choices: automatic choices, by the name of their attribute.
     """
 
-    problem: Canonical
+    features: Features
+    intercept: bool
     function: Callable[[Array, float], Any]
     layer: int | None = 0
     region: int | None = None
     rows: Array | slice = field(default_factory=lambda: slice(None))
     choices: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def constant(cls, loss: Loss, **place: Any) -> "Part":
-        """For rows of one class, which get the decision value ±1, or more if a margin asks it."""
-        function = Function.constant(loss.y[0] * max(loss.margin.max(), 1.0))
-        free = Loss.hinge(loss.y, 0.0)
-        return cls(Canonical(Vectors(np.zeros((len(loss), 1))), free), lambda *_: function, **place)
+    def solve(
+        self, costs: Costs, C: float, solver: Solver, start: Solution | None
+    ) -> tuple[Result, Array | None]:
+        """The result under the task's `costs`, and a robust loss's last factors on them."""
+        costs = costs.take(self.rows)
+        problem = Canonical(self._repeated(len(costs.kinks)), costs.canonical(C), self.intercept)
+        result = solver.solve(problem, start)
+        if (robust := costs.reweighting) is None:
+            return result, None
+        factors, n_iter = np.ones(len(costs)), result.n_iter
+        for _ in range(checks.integer("max_rounds", robust.max_rounds)):
+            f = self.features.evaluate(result.solution.point)[0].value + result.solution.intercept
+            slope = robust.slope(np.maximum(problem.loss.shortfall(f), 0))
+            slope = checks.per_row("The slope of the loss", slope, len(costs))
+            if np.abs(slope - factors).max() <= _SETTLED * factors.max():
+                break
+            factors = slope
+            result = solver.solve(
+                replace(problem, loss=costs.reweighted(factors).canonical(C)), result.solution
+            )
+            n_iter += result.n_iter
+        return replace(
+            result, certificate=replace(result.certificate, scope=LAST_ROUND), n_iter=n_iter
+        ), factors
+
+    def decision(self, solution: Solution) -> Any:
+        return self.function(self.features.folded(solution.point), solution.intercept)
+
+    def _repeated(self, times: int) -> Features:
+        if times not in self._copies:
+            self._copies[times] = self.features.repeated(times)
+        return self._copies[times]
+
+    @cached_property
+    def _copies(self) -> dict[int, Features]:
+        return {1: self.features}
 
 
 Recipe: TypeAlias = Callable[[], Part]
 """A part that is not built yet, since only one kernel matrix should be held at a time."""
+Starts: TypeAlias = dict[tuple[int, int], Solution]
+"""A solution to start from, by the numbers of a task and of its part."""
 
 
 def fit_tasks(
-    training: TrainingSet,
-    recipes: Callable[[Task], list[Recipe]],
+    batches: Iterable[list[Task]],
+    models: Sequence[Any],
+    otherwise: Callable[[Any, Task], BinaryFit | None],
     solver: Solver,
-    costs: Sequence[float],
-    starts: dict[tuple[int, int], Solution],
+    starts: Starts,
 ) -> list[list[BinaryFit]]:
-    """For each C of `costs`, the fit of each task.
+    """For each of `models`, which differ in C alone, the fit of each task.
 
-    Each part is built once, and solved along the costs, each solution starting the next.
-    `starts` holds a first start for a task's part, by their numbers, and is left with the last.
+    Each part is built once and solved for each model, each solution starting the next, and the
+    last is left in `starts`. `otherwise` fits a task that has no reduction, or gives None.
     """
-    fits: list[list[BinaryFit]] = [[] for _ in costs]
-    for batch in _batches(training):
-        assemblies = [[Assembly(task) for _ in costs] for _, task in batch]
-        plans = [recipes(task) if task.has_both_classes else _constant(task) for _, task in batch]
+    fits: list[list[BinaryFit]] = [[] for _ in models]
+    numbers = count()
+    for batch in batches:
+        outcomes: list[list[Any]] = []
+        plans = []
+        for task in batch:
+            ready = [
+                otherwise(m, task) if task.has_both_classes else BinaryFit.constant(task)
+                for m in models
+            ]
+            outcomes.append([fit or _Assembly(task) for fit in ready])
+            plans.append([] if ready[0] else models[0]._recipes(task))
+        numbered = [next(numbers) for _ in batch]
         # Part by part, so that labels share what they have in common, such as a partition's kernel.
-        for step, round_ in enumerate(zip_longest(*plans)):
-            for (number, _), recipe, growing in zip(batch, round_, assemblies, strict=True):
-                if recipe is None:
-                    continue
-                part = recipe()
-                for C, assembly in zip(costs, growing, strict=True):
-                    problem = replace(part.problem, loss=part.problem.loss.times(C))
-                    result = solver.solve(problem, starts.get((number, step)))
+        for step, recipes in enumerate(zip_longest(*plans)):
+            for number, recipe, assemblies in zip(numbered, recipes, outcomes, strict=True):
+                part = None  # the last one's matrices go before the next are made
+                part = recipe and recipe()
+                for model, assembly in zip(models, assemblies, strict=True) if part else ():
+                    costs = model._costs(assembly.task)
+                    result, factors = part.solve(costs, model.C, solver, starts.get((number, step)))
                     starts[number, step] = result.solution
-                    assembly.add(part, result)
-                del part, problem
-        for growing in assemblies:
-            for finished, assembly in zip(fits, growing, strict=True):
-                finished.append(assembly.fit())
+                    assembly.add(part, result, factors)
+        for each in outcomes:
+            for finished, outcome in zip(fits, each, strict=True):
+                finished.append(outcome.fit() if isinstance(outcome, _Assembly) else outcome)
     return fits
 
 
-def _batches(training: TrainingSet) -> Iterator[list[tuple[int, Task]]]:
-    """Tasks on the same rows together, and any others one at a time."""
-    together = training.targets.scheme != "ovo"
-    batches = groupby(enumerate(training.tasks()), lambda pair: together or pair[0])
-    return (list(batch) for _, batch in batches)
-
-
-def _constant(task: Task) -> list[Recipe]:
-    """A label that every training row has, or none."""
-    return [lambda: Part.constant(Loss.hinge(task.data.y, 0.0))]
-
-
-class Assembly:
+class _Assembly:
     """A binary fit, put together from its parts' results."""
 
     def __init__(self, task: Task) -> None:
-        self.task, layers = task, max(len(task.regions), 1)
-        self.functions = [Piecewise(Function.constant(0.0), {}) for _ in range(layers)]
-        self.alpha = np.zeros((layers, len(task.rows)))
+        self.task, self.shape = task, (max(len(task.regions), 1), len(task.rows))
+        self.functions = [Piecewise(Function.constant(0.0), {}) for _ in range(self.shape[0])]
+        self.alpha = np.zeros(0)
         self.results: list[Result] = []
         self.fallback: Result | None = None
         self.choices: dict[str, Any] = {}
 
-    def add(self, part: Part, result: Result) -> None:
-        solution = result.solution
-        function = part.function(solution.point, solution.intercept)
+    def add(self, part: Part, result: Result, factors: Array | None) -> None:
+        function = part.decision(result.solution)
         if isinstance(function, Piecewise):
-            assert part.layer is not None
-            self.functions[part.layer] = function
+            self.functions[part.layer or 0] = function
         elif part.region is None:
             self.functions = [each._replace(shared=function) for each in self.functions]
         else:
-            assert part.layer is not None
-            self.functions[part.layer].local[part.region] = (0.0, function)
+            self.functions[part.layer or 0].local[part.region] = (0.0, function)
         if part.layer is None:
             self.fallback = result
-        else:
-            self.alpha[part.layer, part.rows] = solution.alpha
-            self.results.append(result)
+            return
+        alpha = result.solution.alpha.reshape(-1, len(part.features))  # a row for each kink
+        if not self.results:
+            self.alpha = np.zeros((len(alpha), *self.shape))
+        self.alpha[:, part.layer, part.rows] = alpha
+        self.results.append(result)
+        if factors is not None:
+            weights = self.choices.setdefault("loss_weights_", np.ones(self.alpha.size))
+            weights.reshape(self.shape)[part.layer, part.rows] = factors
         for name, value in part.choices.items():
-            per_layer = bool(self.task.regions)
-            self.choices[name] = [*self.choices.get(name, []), value] if per_layer else value
+            self.choices[name] = (
+                [*self.choices.get(name, []), value] if self.task.regions else value
+            )
 
     def fit(self) -> BinaryFit:
         return BinaryFit.of(

@@ -14,7 +14,7 @@ from lcfamily.arrays import Array
 
 
 class Split(NamedTuple):
-    """One binary problem: its rows, their labels ±1, and their class weights unless all are 1."""
+    """A binary problem's rows, their labels ±1 or 0, and their class weights unless all are 1."""
 
     rows: Array
     y: Array
@@ -33,8 +33,21 @@ class Targets:
     dtype: np.dtype
 
     @classmethod
-    def read(cls, y: Array, multi_class: str) -> tuple[Self, Array]:
-        """The targets, and y as class numbers or, for several labels, as a matrix of 0 and 1."""
+    def read(cls, y: Array, multi_class: str, semi_supervised: bool = False) -> tuple[Self, Array]:
+        """The targets, and y as class numbers or, for several labels, as a matrix of 0 and 1.
+
+        A `semi_supervised` method's unlabelled rows have the label and the number −1.
+        """
+        if semi_supervised and y.ndim == 1:
+            labelled = y != ("-1" if y.dtype.kind == "U" else -1)
+            if len(np.unique(y[labelled])) < 2 and not labelled.all():
+                raise ValueError(
+                    "The label -1 marks an unlabelled row, as in scikit-learn, and the other rows "
+                    f"hold only {np.unique(y[labelled]).tolist()}. Label the two classes 0 and 1."
+                )
+            codes = np.full(len(y), -1)
+            targets, codes[labelled] = cls.read(y[labelled], multi_class)
+            return targets, codes
         scheme = checks.choice("multi_class", multi_class, ("ovo", "ovr"))
         if y.ndim == 1 and y.dtype.kind in "biuf":  # two numbers need no sort to be found
             classes = np.array([y.min(), y.max()])
@@ -68,7 +81,8 @@ class Targets:
     def class_weights(self, class_weight: Any, codes: Array, weight: Array) -> Array:
         """A cost factor for each class or, with several labels, for each label's 0 and 1."""
         if self.scheme != "multilabel":
-            return _class_weights(class_weight, self.classes, codes, weight)
+            known = slice(None) if class_weight is None else codes >= 0
+            return _class_weights(class_weight, self.classes, codes[known], weight[known])
         n_labels = len(self.classes)
         each = class_weight if isinstance(class_weight, list) else [class_weight] * n_labels
         if len(each) != n_labels:
@@ -86,14 +100,21 @@ class Targets:
         if self.scheme == "multilabel":
             for column, factors in zip(codes.T, class_weights, strict=True):
                 yield Split(everything, _signs(column == 1), _by_row(factors, column))
-        elif self.scheme == "ovo":
-            members = arrays.groups(codes, len(self.classes))
-            for first, second in self.pairs:
-                rows = np.sort(np.r_[members[first], members[second]])
-                yield Split(rows, _signs(codes[rows] == first), _by_row(class_weights, codes[rows]))
+            return
+        if self.scheme == "ovo":
+            unlabelled, *members = arrays.groups(codes + 1, len(self.classes) + 1)
+            sides = (
+                (np.sort(np.concatenate([unlabelled, members[first], members[second]])), first)
+                for first, second in self.pairs
+            )
         else:
-            for positive in [1] if self.scheme == "binary" else range(len(self.classes)):
-                yield Split(everything, _signs(codes == positive), _by_row(class_weights, codes))
+            positives = [1] if self.scheme == "binary" else range(len(self.classes))
+            sides = ((everything, positive) for positive in positives)
+        for rows, positive in sides:
+            own = arrays.take(codes, rows)
+            y = _signs(own == positive)
+            y[own < 0] = 0
+            yield Split(rows, y, _by_row(class_weights, own))
 
     def scores(self, decisions: Array) -> Array:
         """`decision_function`, from the binary problems' values."""

@@ -1,7 +1,7 @@
 """A caller's X, y and weights, checked once and cut into binary tasks."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,10 +36,17 @@ class Task:
     cost: Array
     regions: list[Array]
     _shared: dict[Any, Any]
+    _own: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def has_both_classes(self) -> bool:
-        return bool(self.data.y.min() < self.data.y.max())
+        return bool(self.data.y.min() < 0 < self.data.y.max())
+
+    def remembered(self, key: Any, compute: Callable[[], T]) -> T:
+        """Something computed once for this task."""
+        if key not in self._own:
+            self._own[key] = compute()
+        return self._own[key]
 
     def shared(self, key: Any, compute: Callable[[], T]) -> T:
         """Something that ignores the labels, computed once for successive tasks on these rows."""
@@ -71,12 +78,13 @@ class TrainingSet:
         weight = arrays.as_weight(sample_weight, len(y))
         self.kept = np.arange(len(y)) if sample_weight is None else np.flatnonzero(weight)
         self.X, y, self.weight = (arrays.take(each, self.kept) for each in (X, y, weight))
-        self.targets, self.codes = Targets.read(y, model.multi_class)
+        self.targets, self.codes = Targets.read(y, model.multi_class, model.semi_supervised)
         self.class_weights = self.targets.class_weights(model.class_weight, self.codes, self.weight)
 
         self.kernel = Kernel.for_data(
             self.X, self.weight, model.kernel, model.gamma, model.degree, model.coef0
         )
+        self.gamma = self.kernel.gamma if self.kernel.uses_gamma else None
         self.precomputed = self.kernel.kind == "precomputed"
         if self.precomputed:
             if X.shape[0] != X.shape[1]:
@@ -87,6 +95,9 @@ class TrainingSet:
             if partitions:
                 raise ValueError(HIDDEN_FEATURES)
             self.X = arrays.take(self.X.T, self.kept).T
+        whole = Data.unchecked(None if self.precomputed else self.X, np.zeros(len(y)), self.weight)
+        if (derived := model.derived_kernel(self.kernel, whole)) is not self.kernel:
+            self.kernel = Kernel(derived)
         cache_bytes = 2**20 * checks.number("cache_size", model.cache_size, above=0)
         reused = reused or self.targets.scheme != "binary" or bool(partitions)
         self.space = feature_space(self.kernel, self.X, cache_bytes, reused)
@@ -112,6 +123,12 @@ class TrainingSet:
             memory = shared if len(rows) == len(self.kept) else {}
             cost = data.weight if class_weight is None else data.weight * class_weight
             yield Task(rows, data, space, cost, regions, memory)
+
+    def batches(self) -> Iterator[list[Task]]:
+        """Tasks on the same rows together, and any others one at a time."""
+        if self.targets.scheme == "ovo":
+            return ([task] for task in self.tasks())
+        return iter([list(self.tasks())])
 
     def only_task(self) -> Task:
         """The binary problem, where there is just one."""

@@ -4,7 +4,7 @@ This file needs the standard library alone, and can be copied out of the package
 the JSON file stands for the float64 nearest to it, exactly. A metric is M = ρI + FᵀF with ρ ≥ 0,
 so it is positive semidefinite whatever the file holds. With zᵢ = marginᵢ − yᵢfᵢ, each problem is
 
-    minimise  regulariser + Σ max(loᵢzᵢ, hiᵢzᵢ)
+    minimise  regulariser + Σ max(loᵢzᵢ, hiᵢzᵢ) + offset
 
     "hyperplane":  ½ wᵀMw,   fᵢ = w·xᵢ + b
     "regions":     (λ/2)‖w‖² + ½ Σ_l (w − w_l)ᵀM_l(w − w_l),   fᵢ = w_lᵀM_l xᵢ for xᵢ in region l
@@ -126,7 +126,10 @@ def bound(problem: dict) -> Bounds:
     f, regulariser, quadratic = kind(problem, [a * s for a, s in zip(alpha, y, strict=True)])
     z = [m - label * value for m, label, value in zip(margin, y, f, strict=True)]
     loss = sum(max(low * at, high * at) for low, high, at in zip(lo, hi, z, strict=True))
-    return Bounds(dot(alpha, margin) - quadratic / 2, regulariser / 2 + loss)
+    return Bounds(
+        dot(alpha, margin) - quadratic / 2 + problem["offset"],
+        regulariser / 2 + loss + problem["offset"],
+    )
 
 
 def parse(text: str) -> Any:

@@ -16,10 +16,10 @@ from lcfamily.estimator.training import Task
 from lcfamily.exact import checker
 from lcfamily.files import write_text
 from lcfamily.geometry import Metric
-from lcfamily.methods.lsc import LSC
 from lcfamily.methods.lssvm import LSSVM
 from lcfamily.methods.method import Method
 from lcfamily.methods.scatter_svm import ScatterSVM
+from lcfamily.problems.costs import Costs
 from lcfamily.reductions.regions import LocalMetrics, explicit_rows
 from lcfamily.solvers import Loss
 
@@ -40,14 +40,19 @@ def export(
     are the float64 values that the method computed, and the bounds are for those.
     """
     check_is_fitted(model)
-    if model.kernel != "linear" or not isinstance(model, ScatterSVM | LSC | LSSVM):
+    if not isinstance(model, Method) or model._predictor.kernel.kind != "linear":
         raise ValueError(f"Exact certificates are for kernel='linear', and not for {model!r}.")
     training = model._training_set(X, y, sample_weight)
     _check_size(math.prod(training.X.shape))
     tasks = list(training.tasks())
-    sizes = [len(task.rows) * max(len(task.regions), 1) for task in tasks]
+    if any(model._free_pieces(task) for task in tasks if task.has_both_classes):
+        raise ValueError(f"{model!r} has terms of its own, for which no exact dual is known.")
+    uneven = (
+        len(alpha) % len(task.rows) for alpha, task in zip(model.alphas_, tasks, strict=False)
+    )
     if (
-        sizes != [len(alpha) for alpha in model.alphas_]
+        len(tasks) != len(model.alphas_)
+        or any(uneven)
         or training.X.shape[1] != model.n_features_in_
     ):
         raise _other_data()
@@ -88,33 +93,49 @@ def _other_data() -> ValueError:
 def _problems(model: Method, task: Task, index: int) -> Iterator[dict[str, Any]]:
     """The problems of the binary task number `index`."""
     X, predictor = arrays.dense(task.space.coordinates()), model._predictor
-    if not np.ptp(task.data.y):
-        loss = Loss.hinge(task.data.y, model.C * task.cost)
-        yield _hyperplane(X, loss, np.zeros(len(X)), np.zeros(X.shape[1]), task.data.y[0])
+    n, layers = len(X), max(len(task.regions), 1)
+    if not task.has_both_classes:
+        hinge = Costs(task.data.y, task.cost).canonical(model.C)
+        yield _hyperplane(X, hinge, np.zeros(n), np.zeros(X.shape[1]), task.data.y[0])
         return
-    loss, alphas = model._loss(task).times(model.C), model.alphas_[index].reshape(-1, len(X))
-    if isinstance(model, ScatterSVM):
-        yield _scatter(model, task, loss, alphas[0], *predictor.hyperplane(index))
-    for layer, (labels, alpha) in enumerate(zip(task.regions, alphas, strict=False)):
-        names, region = np.unique(labels, return_inverse=True)
+    alphas = model.alphas_[index].reshape(-1, layers, n)
+    factors = getattr(model, "loss_weights_", np.ones(layers * n))
+    factors = (factors[index] if isinstance(factors, list) else factors).reshape(layers, n)
+    for layer in range(layers):
+        costs, alpha = model._costs(task).reweighted(factors[layer]), alphas[:, layer]
+        if isinstance(model, ScatterSVM):
+            yield _scatter(
+                model, task, costs.canonical(model.C), alpha, *predictor.hyperplane(index)
+            )
+            return
+        names, region = np.unique(task.regions[layer], return_inverse=True)
         local = [predictor.hyperplane(index, layer, name) for name in names.tolist()]
         if isinstance(model, LSSVM):
-            yield _regions(
-                model, task, loss, alpha, region, [predictor.hyperplane(index, layer), *local]
-            )
+            planes = [predictor.hyperplane(index, layer), *local]
+            yield _regions(model, task, costs.canonical(model.C), alpha, region, planes)
             continue
         for rows, (w, b) in zip(arrays.groups(region, len(names)), local, strict=True):
-            free = model.fit_intercept or not np.ptp(loss.y[rows])
-            yield _hyperplane(X[rows], loss.take(rows), alpha[rows], w, b if free else None)
+            free, loss = (
+                model.fit_intercept or not np.ptp(costs.y[rows]),
+                costs.take(rows).canonical(model.C),
+            )
+            yield _hyperplane(X[rows], loss, alpha[:, rows], w, b if free else None)
+
+
+def _rows(X: Array, loss: Loss, alpha: Array) -> dict[str, Any]:
+    """A loss with several kinks has each row once for each."""
+    return {"X": np.tile(X, (len(loss) // len(X), 1)), **vars(loss), "alpha": alpha.ravel()}
 
 
 def _hyperplane(
     X: Array, loss: Loss, alpha: Array, w: Array, b: float | None, metric: Metric | None = None
 ) -> dict[str, Any]:
-    return {"kind": "hyperplane", "X": X, **vars(loss), "metric": _metric(metric)} | {
+    return {
+        "kind": "hyperplane",
+        **_rows(X, loss, alpha),
+        "metric": _metric(metric),
         "w": w,
         "b": b,
-        "alpha": alpha,
     }
 
 
@@ -122,11 +143,11 @@ def _scatter(model: ScatterSVM, task: Task, loss: Loss, alpha: Array, w: Array, 
     space, scatter = model._setting(task)
     X = arrays.dense(space.uncentred().coordinates())
     if getattr(space, "deviations", None) is not None:  # the problem is on principal components
-        design = np.column_stack([X, np.full(len(X), float(model.fit_intercept))])
+        design = np.column_stack([X, np.full(len(X), float(model._has_intercept))])
         *coef, b = np.linalg.lstsq(design, task.space.coordinates() @ w + b)[0]
         w = np.array(coef)
     metric = None if scatter is None else model._metric(task, space, scatter)
-    return _hyperplane(X, loss, alpha, w, b if model.fit_intercept else None, metric)
+    return _hyperplane(X, loss, alpha, w, b if model._has_intercept else None, metric)
 
 
 def _regions(
@@ -145,11 +166,14 @@ def _regions(
         w + M.solve(normal - M.power(w, 1))
         for M, normal in zip(local.metrics, normals, strict=True)
     ]
-    return {"kind": "regions", "X": X, **vars(loss), "region": region, "lam": float(model.lam)} | {
+    return {
+        "kind": "regions",
+        **_rows(X, loss, alpha),
+        "region": np.tile(region, len(alpha)),
+        "lam": float(model.lam),
         "metrics": [_metric(metric) for metric in local.metrics],
         "w": w,
         "w_local": w_local,
-        "alpha": alpha,
     }
 
 

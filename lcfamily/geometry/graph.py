@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lcfamily import arrays, checks
 from lcfamily.arrays import Array, Matrix
-from lcfamily.geometry.neighbours import lexicographic_rank, nearest
+from lcfamily.geometry.neighbours import distinct_points, nearest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +26,7 @@ class Graph:
         node: each row's node.
         first: each node's first row.
         mass: each node's mass.
+        share: each row's share of its node's mass.
         own: nodes × nodes, vᵢⱼ where j is one of i's own neighbours.
     """
 
@@ -33,6 +34,7 @@ class Graph:
     node: Array
     first: Array
     mass: Array
+    share: Array
     own: Matrix
 
     def __repr__(self) -> str:
@@ -69,8 +71,12 @@ class Graph:
         return self.own.sum(axis=1)[self.node] / np.maximum(self.n_neighbors(), 1)
 
     def local_means(self, X: Matrix) -> Matrix:
-        """mᵢ = (qᵢxᵢ + Σⱼ qⱼvᵢⱼxⱼ) / (qᵢ + Σⱼ qⱼvᵢⱼ) for each row of X."""
-        return X - (self._from_local_mean @ X)[self.node]
+        """mᵢ = (qᵢxᵢ + Σⱼ qⱼvᵢⱼxⱼ) / (qᵢ + Σⱼ qⱼvᵢⱼ) for each row.
+
+        X may be any values on the rows, such as their labels.
+        """
+        at_nodes = arrays.indicator(self.node, len(self.mass), self.share).T @ X
+        return (at_nodes - self._from_local_mean @ at_nodes[self.node])[self.node]
 
     def local_residuals(self) -> Matrix:
         """R, with a row for each node, such that RX holds √qᵢ (xᵢ − mᵢ)."""
@@ -106,8 +112,7 @@ def neighbour_graph(
 
     # Nodes are numbered in lexicographic order, so a tie goes to the lower number.
     classes, label = np.unique(np.zeros_like(y) if among == "all" else y, return_inverse=True)
-    key = lexicographic_rank(X) * len(classes) + label
-    _, first, node = np.unique(key, return_index=True, return_inverse=True)
+    first, node = distinct_points(X, label)
     mass = np.bincount(node, weight)
 
     links = []
@@ -124,4 +129,4 @@ def neighbour_graph(
     if isinstance(sigma, str):
         sigma = float(np.average(distances, weights=mass[tails])) if distances.any() else math.inf
     own = sparse.csr_array((np.exp(-distances / sigma), (tails, heads)), shape=(len(mass),) * 2)
-    return Graph(sigma, node, first, mass, own)
+    return Graph(sigma, node, first, mass, weight / mass[node], own)

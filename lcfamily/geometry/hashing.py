@@ -85,7 +85,10 @@ class PStableHash(BaseEstimator):
         return self.hashes(X) @ self._place_values
 
     def collision_probability(self, distances: ArrayLike) -> Array:
-        """The probability that two points at these p-norm distances share a region."""
+        """The probability that two points at these p-norm distances share a region.
+
+        The formulas are in proofs/collision-probability.md.
+        """
         self._check_parameters()
         if self.width == "auto":
             check_is_fitted(self, msg="width='auto' depends on data: call fit, or give a number.")

@@ -46,7 +46,7 @@ class Kernel:
     def __post_init__(self) -> None:
         if not callable(self.kind):
             checks.choice("kernel", self.kind, NAMES, also="a callable")
-        checks.number("gamma", self.gamma, above=0, also="'scale' or 'auto'")
+        checks.number("gamma", self.gamma, above=0, also="'scale', 'narrow' or 'auto'")
         checks.integer("degree", self.degree, least=0)
         checks.number("coef0", self.coef0)
 
@@ -60,13 +60,18 @@ class Kernel:
         degree: int = 3,
         coef0: float = 0.0,
     ) -> Self:
-        """Settle γ: "auto" is 1/d, and "scale" is that over the weighted variance of all of X."""
+        """Settle γ.
+
+        "auto" is 1/d, "scale" is that over the weighted variance of all of X, and "narrow" is 8
+        times "scale".
+        """
         d = X.shape[1]
-        if gamma == "scale" and kind in ("rbf", "poly"):
+        if gamma in ("scale", "narrow") and kind in ("rbf", "poly"):
             level = np.full(d, arrays.mean(X, weight).mean())
             total = weight @ arrays.spread(X, level) / weight.sum()
-            gamma = 1 / total if total > d * (16 * EPS * level[0]) ** 2 else 1.0
-        elif gamma in ("scale", "auto"):
+            factor = 8 if gamma == "narrow" else 1
+            gamma = factor / total if total > d * (16 * EPS * level[0]) ** 2 else 1.0
+        elif gamma in ("scale", "narrow", "auto"):
             gamma = 1 / d
         return cls(kind, gamma, degree, coef0)  # type: ignore[arg-type]
 
@@ -106,6 +111,21 @@ class Kernel:
             )
         tiles = inner_products(A, B)
         return tiles.then(self._polynomial) if self.kind == "poly" else tiles
+
+    def stacked(self, points: Array, shift: bool) -> Array:
+        """The matrix of each set of rows `points[p]` with itself.
+
+        `shift` allows a linear kernel to measure each set from its last row.
+        """
+        if not self.is_positive:
+            return np.array([checked_gram(self.values(rows, rows)) for rows in points])
+        if self.kind == "rbf" or (shift and self.kind == "linear"):
+            points = points - points[:, -1:]
+        K = points @ points.transpose(0, 2, 1)
+        if self.kind == "rbf":
+            norms = np.einsum("pii->pi", K)
+            return _exponentials(self.gamma * (2 * K - norms[:, None] - norms[:, :, None]), True)
+        return self._polynomial(K) if self.kind == "poly" else K
 
     def diagonal(self, X: Matrix) -> Array:
         """k(x, x) for each row, for a kernel with a name."""
@@ -180,9 +200,20 @@ def checked_gram(K: Array) -> Array:
     return root @ root.T
 
 
-def gram_root(K: Array) -> Array:
-    """Φ with ΦΦᵀ = K up to rounding, and as many columns as K has rank (at least one)."""
+def gram_root(K: Array) -> tuple[Array, Array]:
+    """Φ with ΦΦᵀ = K up to rounding, and as many columns as K has rank (at least one).
+
+    Also gives the rows that span the others, in which Φ is lower triangular.
+    """
     factor, pivots, rank, _ = linalg.lapack.dpstrf(K, lower=True)
     root = np.zeros((len(K), max(rank, 1)))
     root[pivots - 1, :rank] = np.tril(factor[:, :rank])
-    return root
+    return root, pivots[:rank] - 1
+
+
+def root_weights(root: Array, pivots: Array, w: Array) -> Array:
+    """β with Φᵀβ = w, for the result of `gram_root`."""
+    beta = np.zeros(len(root))
+    if len(pivots):
+        beta[pivots] = linalg.solve_triangular(root[pivots], w, lower=True, trans="T")
+    return beta

@@ -42,6 +42,17 @@ def lexicographic_rank(X: Matrix) -> Array:
     return np.unique(keys, return_inverse=True)[1]
 
 
+def distinct_points(X: Matrix, labels: Array) -> tuple[Array, Array]:
+    """Number the distinct pairs of a row and its labels, in lexicographic order.
+
+    Gives the first row of each, and each row's number.
+    """
+    label = np.unique(labels, axis=0 if labels.ndim > 1 else None, return_inverse=True)[1].ravel()
+    key = lexicographic_rank(X) * (label.max() + 1) + label
+    _, first, number = np.unique(key, return_index=True, return_inverse=True)
+    return first, number
+
+
 def _sortable(values: Array) -> Array:
     """Floats recoded so that comparing their bytes compares their values."""
     bits = np.ascontiguousarray(values + 0.0).view(np.int64)  # adding 0 turns −0.0 into 0.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from lcfamily import arrays, checks
 from lcfamily.arrays import EPS, Array, Matrix
-from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root
+from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root, root_weights
 
 # How many n × n arrays a method that transforms a Gram matrix holds at its peak.
 _GRAM_COPIES = 5
@@ -160,7 +160,7 @@ class KernelSpace:
 
     def coordinates(self) -> Array:
         """The rows in an orthonormal basis of their span, where a linear statement applies."""
-        return self._root
+        return self._root[0]
 
     def gram(self) -> Array:
         return self._gram
@@ -171,7 +171,7 @@ class KernelSpace:
 
     def hyperplane(self, w: Array, b: float) -> Function:
         """w·φ(x) + b, for w in the basis of `coordinates`."""
-        return self.expansion(w @ self._inverse_root, b)
+        return self.expansion(root_weights(*self._root, w), b)
 
     def expansion(self, beta: Array, b: float) -> Function:
         """Σ βᵢ k(xᵢ, x) + b."""
@@ -179,12 +179,8 @@ class KernelSpace:
         return Function(self.rows[used], beta[used], b)
 
     @cached_property
-    def _root(self) -> Array:
+    def _root(self) -> tuple[Array, Array]:
         return gram_root(self.gram())
-
-    @cached_property
-    def _inverse_root(self) -> Array:
-        return np.linalg.pinv(self._root)
 
     @cached_property
     def _gram(self) -> Array:

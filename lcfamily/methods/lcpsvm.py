@@ -20,7 +20,7 @@ class LCPSVM(ScatterSVM):
     **This is a reconstruction.** The part of the paper that was available says that local means
     replace class means, and that a membership from locality weighs the slack. The formulas are
     ours: they are translation invariant, and give `MCVSVM` on the complete graph with σ = ∞.
-    A subclass can replace either one.
+    A subclass can replace either one. See proofs/local-means.md and proofs/map-complete-graph.md.
 
     Args:
         n_neighbors: i and j are neighbours if either is among the other's this many nearest.

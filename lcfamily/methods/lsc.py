@@ -15,9 +15,8 @@ from lcfamily.estimator.training import Task
 from lcfamily.geometry.regions import by_region
 from lcfamily.geometry.spaces import Piecewise
 from lcfamily.methods.region_svm import RegionSVM, Stack
-from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.problems import DualForm, PrimalForm, Term, cp
 from lcfamily.reductions.scatter import plain
-from lcfamily.solvers import Canonical, Loss
 
 
 class LSC(RegionSVM):
@@ -31,6 +30,7 @@ class LSC(RegionSVM):
     `fit_intercept`. A region unseen in training uses an SVM on all the data, which is no part of
     the problem above and is certified in `fallback_certificates_`. The default form is the
     printed one. Use it as the baseline that shows what `LSSVM` gains by coupling the regions.
+    Its capacity is bounded in proofs/lsc-vc-bound.md.
 
     >>> X, y = [[0, 0], [0, 1], [9, 9], [9, 8]], [0, 0, 1, 1]
     >>> LSC().fit(X, y).decision_function(X)
@@ -45,65 +45,70 @@ class LSC(RegionSVM):
         tags.classifier_tags.poor_score = True
         return tags
 
-    def _primal(self, task: Task) -> cp.Problem:
+    def _primal(self, task: Task) -> PrimalForm:
         X, stack = task.space.coordinates(), self._stack(task)
         L = len(stack.owner)
         w, b = cp.Variable((L, X.shape[1]), name="w"), cp.Variable(L, name="b")
-        f = by_region(X[stack.row], stack.region, L) @ cp.vec(w, order="C") + b[stack.region]
-        fixed = np.flatnonzero(~self._has_intercept(task, stack))
-        constraints = [(b[fixed] == 0).set_label("no intercept")] if len(fixed) else []
-        loss = self._loss(task).take(stack.row)
-        return soft_margin_primal(cp.sum_squares(w) / 2, f, loss, self.C, constraints)
+        values = by_region(X[stack.row], stack.region, L) @ cp.vec(w, order="C") + b[stack.region]
+        f = Term("f", rf"(w_{{l(i)}}^\top {self._x(task)} + b_{{l(i)}})", values)
+        regulariser = Term("regulariser", r"\tfrac12 \sum_l \|w_l\|^2", cp.sum_squares(w) / 2)
+        fixed = np.flatnonzero(~(self._is_pure(task, stack) | self.fit_intercept))
+        tex = r"b_l = 0 \text{ where region } l \text{ has both classes}"
+        constraints = [Term("no intercept", tex, b[fixed] == 0)] if len(fixed) else []
+        variables = {"w": w, "b": b} if self._is_linear(task) else {"b": b}
+        return PrimalForm(regulariser, f, stack.row, variables, constraints, self._symbols(task))
 
-    def _dual(self, task: Task) -> cp.Problem:
-        space = task.space.centred() if self.fit_intercept else task.space
-        stack = self._stack(task)
+    def _dual(self, task: Task) -> DualForm:
+        space, stack = task.space.centred() if self.fit_intercept else task.space, self._stack(task)
         X = by_region(space.coordinates()[stack.row], stack.region, len(stack.owner))
-        members = arrays.indicator(stack.region, len(stack.owner)).T.tocsr()
-        return soft_margin_dual(
-            lambda signed: cp.sum_squares(X.T @ signed),
-            self._loss(task).take(stack.row),
-            self.C,
-            members[np.flatnonzero(self._has_intercept(task, stack))],
-        )
-
-    def _has_intercept(self, task: Task, stack: Stack) -> Array:
-        one_class = np.abs(np.bincount(stack.region, task.data.y[stack.row])) == np.bincount(
-            stack.region
-        )
-        return one_class | self.fit_intercept
+        tex = rf"\sum_l \Big\|\sum_{{l(i) = l}} \alpha_i y_i {self._x(task)}\Big\|^2"
+        quadratic = Term("quadratic", tex, lambda signed: cp.sum_squares(X.T @ signed))
+        free = np.flatnonzero(self._is_pure(task, stack) | self.fit_intercept)
+        members = arrays.indicator(stack.region, len(stack.owner)).T.tocsr()[free]
+        tex = r"\sum_{l(i) = l} y_i \alpha_i = 0 \text{ for each region with an intercept}"
+        balance = Term("balance", tex, members) if len(free) else None
+        return DualForm(quadratic, stack.row, balance, self._symbols(task))
 
     def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
-        loss, stack = self._loss(task), self._stack(task)
-        fallback = self._part(task, loss.times(self.C), np.arange(len(loss)), None, None)
-        solution = self._solver().solve(fallback.problem).solution
-        everywhere = fallback.function(solution.point, solution.intercept)
-        local = []
-        for w, b, entries in zip(
-            values["w"], values["b"], arrays.groups(stack.region, len(stack.owner)), strict=True
-        ):
-            own = loss.take(stack.row[entries])
-            local.append(
-                (task.space.hyperplane if np.ptp(own.y) else Part.constant(own).function)(w, b)
+        stack, costs = self._stack(task), self._costs(task)
+        if self._free_pieces(task):  # the fallback has no reduction, so average the regions
+            everywhere = task.space.hyperplane(values["w"].mean(axis=0), values["b"].mean())
+        else:
+            fallback = self._part(task, np.arange(len(costs)), None, None)
+            everywhere = fallback.decision(
+                fallback.solve(costs, self.C, self._solver(), None)[0].solution
             )
+        b = values["b"]
+        if not (
+            costs.named - {"membership"} or self._free_pieces(task)
+        ):  # any b past ±1 is as good
+            b = np.where(
+                self._is_pure(task, stack),
+                np.sign(np.bincount(stack.region, costs.y[stack.row])),
+                b,
+            )
+        local = [task.space.hyperplane(*plane) for plane in zip(values["w"], b, strict=True)]
         return stack.piecewise([everywhere] * len(task.regions), local)
 
     def _recipes(self, task: Task) -> list[Recipe]:
-        part = partial(self._part, task, self._loss(task))
-        fallback: list[Recipe] = [partial(part, np.arange(len(task.rows)), None, None)]
+        fallback: list[Recipe] = [partial(self._part, task, np.arange(len(task.rows)), None, None)]
         return fallback + [
-            partial(part, rows, layer, region)
+            partial(self._part, task, rows, layer, region)
             for layer, labels in enumerate(task.regions)
             for region, rows in enumerate(arrays.groups(labels, labels.max() + 1))
             if len(rows)
         ]
 
-    def _part(
-        self, task: Task, loss: Loss, rows: Array, layer: int | None, region: int | None
-    ) -> Part:
+    def _part(self, task: Task, rows: Array, layer: int | None, region: int | None) -> Part:
         """The SVM on these rows."""
-        loss, space = loss.take(rows), task.space.take(rows)
-        if not np.ptp(loss.y):
-            return Part.constant(loss, layer=layer, region=region, rows=rows)
-        features, function, _ = plain(space.centred() if self.fit_intercept else space)
-        return Part(Canonical(features, loss, self.fit_intercept), function, layer, region, rows)
+        space, intercept = (
+            task.space.take(rows),
+            self.fit_intercept or not np.ptp(task.data.y[rows]),
+        )
+        features, function, _ = plain(space.centred() if intercept else space)
+        return Part(features, intercept, function, layer, region, rows)
+
+    @staticmethod
+    def _is_pure(task: Task, stack: Stack) -> Array:
+        balance = np.bincount(stack.region, task.data.y[stack.row])
+        return np.abs(balance) == np.bincount(stack.region)

@@ -16,9 +16,8 @@ from lcfamily.geometry.regions import by_region
 from lcfamily.geometry.spaces import Piecewise
 from lcfamily.methods.method import MetricMethod
 from lcfamily.methods.region_svm import RegionSVM, Stack
-from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.problems import DualForm, PrimalForm, Term, cp, notation
 from lcfamily.reductions.regions import Coupling, LocalMetrics, explicit_rows
-from lcfamily.solvers import Canonical
 
 
 class LSSVM(RegionSVM, MetricMethod):
@@ -37,8 +36,12 @@ class LSSVM(RegionSVM, MetricMethod):
     `paper(shrinkage=1)` is LSSVM-NLC, and `kernel="linear"` is lin-LSSVM. Use it for a curved
     boundary from linear pieces.
 
+    See proofs/lssvm-duality.md, proofs/local-dimension.md and proofs/map-multi-task.md, and
+    proofs/errata.md for where this departs from the paper's text.
+
     Args:
-        lam: λ. The larger it is, the more the regions are left to themselves.
+        lam: λ. The larger it is, the more the regions are left to themselves:
+            proofs/map-decoupling.md.
 
     Attributes:
         scatter_scale_: for each partition, the ν of each region.
@@ -60,7 +63,7 @@ class LSSVM(RegionSVM, MetricMethod):
         "n_partitions": 1,
     }
 
-    def _primal(self, task: Task) -> cp.Problem:
+    def _primal(self, task: Task) -> PrimalForm:
         stack, local = self._setting(task)
         P, L, d = len(task.regions), len(stack.owner), local.X.shape[1]
         w = cp.Variable(d if P == 1 else (P, d), name="w")
@@ -75,11 +78,14 @@ class LSSVM(RegionSVM, MetricMethod):
         if identity.any():
             coupling += cp.sum_squares(cp.multiply(np.sqrt(identity), offset))
 
-        regulariser = (self.lam * cp.sum_squares(w) + coupling) / 2
-        f = by_region(local.power(1), stack.region, L) @ cp.vec(w_local, order="C")
-        return soft_margin_primal(regulariser, f, self._loss(task).take(stack.row), self.C)
+        tex = r"\tfrac{\lambda}{2} \|w\|^2 + \tfrac12 \sum_l (w - w_l)^\top M_l (w - w_l)"
+        regulariser = Term("regulariser", tex, (self.lam * cp.sum_squares(w) + coupling) / 2)
+        values = by_region(local.power(1), stack.region, L) @ cp.vec(w_local, order="C")
+        f = Term("f", rf"w_{{l(i)}}^\top M_{{l(i)}} {self._x(task)}", values)
+        variables = {"w": w, "w_local": w_local} if self._is_linear(task) else {}
+        return PrimalForm(regulariser, f, stack.row, variables, [], self._symbols(task))
 
-    def _dual(self, task: Task) -> cp.Problem:
+    def _dual(self, task: Task) -> DualForm:
         stack, local = self._setting(task)
         shared = by_region(local.power(1), stack.draw, len(task.regions))
         own = by_region(local.power(0.5), stack.region, len(stack.owner))
@@ -87,7 +93,11 @@ class LSSVM(RegionSVM, MetricMethod):
         def quadratic(signed: cp.Expression) -> cp.Expression:
             return cp.sum_squares(shared.T @ signed) / self.lam + cp.sum_squares(own.T @ signed)
 
-        return soft_margin_dual(quadratic, self._loss(task).take(stack.row), self.C, None)
+        tex = (
+            rf"\sum_{{i,j}} \alpha_i \alpha_j y_i y_j \, {self._x(task)}^\top "
+            r"\left(\tfrac{1}{\lambda} M_{l(i)} M_{l(j)} + \delta_{l(i) l(j)} M_{l(i)}\right) "
+        ) + self._x(task, "j")
+        return DualForm(Term("quadratic", tex, quadratic), stack.row, None, self._symbols(task))
 
     def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
         stack, local = self._setting(task)
@@ -98,18 +108,24 @@ class LSSVM(RegionSVM, MetricMethod):
         )
 
     def _recipes(self, task: Task) -> list[Recipe]:
-        loss = self._loss(task)
-
         def part(layer: int) -> Part:
             reduce = partial(
                 self._coupling.reduce, task.space, task.data.weight, task.regions[layer]
             )
             features, function, blends = task.shared(layer, reduce)
             choices = {"scatter_scale_": np.array([blend.scale for blend in blends])}
-            problem = Canonical(features, loss, intercept=False)
-            return Part(problem, lambda point, _: function(point), layer, choices=choices)
+            return Part(features, False, lambda point, _: function(point), layer, choices=choices)
 
         return [partial(part, layer) for layer in range(len(task.regions))]
+
+    def _symbols(self, task: Task) -> list[str]:
+        x = self._x(task)
+        lines = [
+            notation.metric(self._rule, "M_l", "S_l"),
+            rf"S_l = \text{{mean of }} {x} {x}^\top \text{{ in region }} l",
+        ]
+        constant = [rf"{x} \text{{ ends in a constant }} 1"] * self.fit_intercept
+        return lines + constant + super()._symbols(task)
 
     @property
     def _coupling(self) -> Coupling:

@@ -11,7 +11,8 @@ class MCVSVM(ScatterSVM):
 
     The dual is the SVM's with the kernel xᵀM⁻¹z. By default M = (S/ν + I)/2, and `paper()` gives
     the printed wᵀSw + C Σ ξᵢ. Use it where each class is roughly one cloud: it prefers
-    directions along which the classes are thin.
+    directions along which the classes are thin. The printed form ignores the features' units:
+    proofs/affine-invariance.md.
 
     >>> X, y = [[0, 0], [1, 4], [0, 8], [3, 1], [4, 5], [3, 9]], [0, 0, 0, 1, 1, 1]
     >>> MCVSVM().fit(X, y).predict([[0, 5], [4, 2]])

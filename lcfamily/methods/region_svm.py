@@ -9,8 +9,9 @@ from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.training import Task, TrainingSet
 from lcfamily.geometry import PStableHash
 from lcfamily.geometry.regions import independent_copies
-from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.geometry.spaces import Function, LinearSpace, Piecewise
 from lcfamily.methods.method import Method
+from lcfamily.problems import notation
 
 
 class Stack(NamedTuple):
@@ -54,7 +55,7 @@ class RegionSVM(Method):
     n_partitions: int = 1
     random_state: Any = 0
 
-    _default_parts: ClassVar[dict[str, type]] = {"partition": PStableHash}
+    default_parts: ClassVar[dict[str, type]] = {"partition": PStableHash}
 
     def _partitions(self) -> list[Any]:
         partition = PStableHash() if self.partition is None else self.partition
@@ -66,6 +67,19 @@ class RegionSVM(Method):
             "n_regions_": [len(regions) for regions in training.partitions],
             "fallback_certificates_": [c for fit in fits for c in fit.fallback_certificates],
         }
+
+    @staticmethod
+    def _is_linear(task: Task) -> bool:
+        return isinstance(task.space, LinearSpace)
+
+    def _x(self, task: Task, index: str = "i") -> str:
+        return notation.sample(self._is_linear(task), index)
+
+    def _symbols(self, task: Task) -> list[str]:
+        lines = [r"l(i) \text{ is the region of } x_i"]
+        if len(task.regions) > 1:
+            lines.append(rf"\text{{the problem is summed over {len(task.regions)} partitions}}")
+        return lines if self._is_linear(task) else [*lines, notation.feature_map(self, False)]
 
     @staticmethod
     def _stack(task: Task) -> Stack:

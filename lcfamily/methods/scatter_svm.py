@@ -18,9 +18,8 @@ from lcfamily.geometry.metric import Blend
 from lcfamily.geometry.scatter import Scatter
 from lcfamily.geometry.spaces import LinearSpace, Piecewise, Space
 from lcfamily.methods.method import MetricMethod
-from lcfamily.problems import cp, soft_margin_dual, soft_margin_primal
+from lcfamily.problems import DualForm, PrimalForm, Term, cp, notation
 from lcfamily.reductions.scatter import plain, reduce
-from lcfamily.solvers import Canonical
 
 
 class ScatterSVM(MetricMethod):
@@ -31,12 +30,13 @@ class ScatterSVM(MetricMethod):
         maximise  Σ αᵢ − ½ Σ αᵢαⱼ yᵢyⱼ xᵢᵀM⁻¹xⱼ   subject to  0 ≤ αᵢ ≤ C sᵢ,  yᵀα = 0
 
     with M(S) = (1 − ρ) S/ν + ρ I. Subclass this for a variant: annotated fields become
-    parameters, and `scatter`, `membership` and `margin` each supply one piece of mathematics.
+    parameters, and `scatter` and the pieces of `Method` each supply some of the mathematics.
+    The derivations are proofs/scatter-duality.md, proofs/whitening.md and proofs/kernel-form.md.
 
     By default ρ = ½, and M is always regular. `paper()` gives the printed wᵀSw + C Σ ξᵢ, which
     is degenerate where S is singular. As in the papers, it is then solved on the most leading
     components of PCA, or kernel PCA, on which S is regular. That is another problem, and the
-    only one that the certificate speaks of.
+    only one that the certificate speaks of: proofs/span-restriction.md.
 
     Args:
         n_components: if given, solve on this many principal components.
@@ -59,6 +59,8 @@ class ScatterSVM(MetricMethod):
     n_components: int | None = None
     pca_cutoff: float = 1e-10
 
+    free_intercept: ClassVar[bool] = True
+    """If false there is no b, and `fit_intercept` is left to `derived_kernel`."""
     printed: ClassVar[dict[str, Any]] = {
         "shrinkage": 0.0,
         "scatter_scale": 0.5,
@@ -72,28 +74,35 @@ class ScatterSVM(MetricMethod):
         """
         return None
 
-    def _primal(self, task: Task) -> cp.Problem:
+    def _primal(self, task: Task) -> PrimalForm:
         space, scatter = self._setting(task)
-        units = self._units(space)
+        units, x = self._units(space), notation.sample(self._is_explicit(space))
         X = space.uncentred().coordinates() * units
         w = cp.Variable(X.shape[1], name="w")
-        b = cp.Variable(name="b") if self.fit_intercept else 0.0
-        wMw = cp.sum_squares(w if np.isscalar(units) else cp.multiply(units, w))
+        variables = {"w": w} if self._is_explicit(space) else {}
+        f = Term("f", rf"w^\top {x}", X @ w)
+        if self._has_intercept:
+            variables["b"] = cp.Variable(name="b")
+            f = Term("f", f"({f.tex} + b)", f.value + variables["b"])
+        wMw, tex = cp.sum_squares(w if np.isscalar(units) else cp.multiply(units, w)), r"\|w\|^2"
         if scatter is not None:
             M = self._metric(task, space, scatter)
             wSw = cp.sum_squares(np.sqrt(M.blend.weight) * M.scatter_root() * units @ w)
-            wMw = M.blend.identity * wMw + wSw if M.blend.identity else wSw
-        return soft_margin_primal(wMw / 2, X @ w + b, self._loss(task), self.C)
+            wMw, tex = M.blend.identity * wMw + wSw if M.blend.identity else wSw, r"w^\top M w"
+        regulariser = Term("regulariser", rf"\tfrac12 {tex}", wMw / 2)
+        return PrimalForm(regulariser, f, slice(None), variables, [], self._symbols(space, scatter))
 
-    def _dual(self, task: Task) -> cp.Problem:
+    def _dual(self, task: Task) -> DualForm:
         space, scatter = self._setting(task)
-        X = space.coordinates()
+        X, between = space.coordinates(), ""
         if scatter is not None:
-            X = self._metric(task, space, scatter).power(arrays.dense(X), -0.5)
-        intercepts = np.ones((1, X.shape[0])) if self.fit_intercept else None
-        return soft_margin_dual(
-            lambda signed: cp.sum_squares(X.T @ signed), self._loss(task), self.C, intercepts
-        )
+            X, between = self._metric(task, space, scatter).power(arrays.dense(X), -0.5), "M^{-1} "
+        x_i, x_j = (notation.sample(self._is_explicit(space), index) for index in "ij")
+        tex = rf"\sum_{{i,j}} \alpha_i \alpha_j y_i y_j \, {x_i}^\top {between}{x_j}"
+        quadratic = Term("quadratic", tex, lambda signed: cp.sum_squares(X.T @ signed))
+        balance = Term("balance", r"\sum_i y_i \alpha_i = 0", np.ones((1, X.shape[0])))
+        intercepts = balance if self._has_intercept else None
+        return DualForm(quadratic, slice(None), intercepts, self._symbols(space, scatter))
 
     def _functions(self, task: Task, values: dict[str, Array]) -> list[Piecewise]:
         space, _ = self._setting(task)
@@ -110,7 +119,6 @@ class ScatterSVM(MetricMethod):
         else:
             features, function, blend = reduce(space, scatter, self._rule, task.data.weight)
         self._warn_if_vanished(blend)
-        problem = Canonical(features, self._loss(task), self.fit_intercept)
 
         choices: dict[str, Any] = {}
         if not np.isnan(blend.scale):
@@ -119,14 +127,14 @@ class ScatterSVM(MetricMethod):
             choices["sigma_"] = next(iter(task.data.graphs.values())).sigma
         if isinstance(space, LinearSpace) and self._projects(scatter):
             choices["n_components_"] = space.X.shape[1]
-        return Part(problem, function, choices=choices)
+        return Part(features, self._has_intercept, function, choices=choices)
 
     def _setting(self, task: Task) -> tuple[Space, Scatter | None]:
         """The vectors that the problem is stated on, and the scatter's operator."""
         data, space = task.data, task.space
         R = None if self._rule.ignores_scatter else self.scatter(data)
         scatter = None if R is None else Scatter(R, len(task.rows))
-        centre = self.fit_intercept and (scatter is None or scatter.ignores_constants())
+        centre = self._has_intercept and (scatter is None or scatter.ignores_constants())
         if centre:
             space = space.centred()
         if self._projects(scatter):
@@ -136,6 +144,24 @@ class ScatterSVM(MetricMethod):
             )
             space = space.centred() if centre else space
         return space, scatter
+
+    @property
+    def _has_intercept(self) -> bool:
+        return self.fit_intercept and self.free_intercept
+
+    @staticmethod
+    def _is_explicit(space: Space) -> bool:
+        """Whether w weighs the caller's own features."""
+        return isinstance(space, LinearSpace) and space.deviations is None
+
+    def _symbols(self, space: Space, scatter: Scatter | None) -> list[str]:
+        lines, X = [], "X" if self._is_explicit(space) else r"\Phi"
+        if scatter is not None:
+            R = notation.piece(self, "scatter")
+            lines += [notation.metric(self._rule), rf"S = (R{X})^\top R{X}, \quad R = {R}"]
+        if not self._is_explicit(space):
+            lines.append(notation.feature_map(self, isinstance(space, LinearSpace)))
+        return lines
 
     @staticmethod
     def _units(space: Space) -> Array | float:

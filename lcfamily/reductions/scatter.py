@@ -8,10 +8,14 @@ from scipy import linalg
 
 from lcfamily import arrays
 from lcfamily.arrays import Array
+from lcfamily.geometry.kernels import gram_root, root_weights
 from lcfamily.geometry.metric import Blend, MetricRule
 from lcfamily.geometry.scatter import Scatter
 from lcfamily.geometry.spaces import Function, LinearSpace, Space
 from lcfamily.solvers.features import Features, Gram, Kernelised, Vectors
+
+# The deformed kernel loses about as many digits as M's condition number has.
+_ILL_CONDITIONED = 1e4
 
 
 class Reduction(NamedTuple):
@@ -41,7 +45,7 @@ def reduce(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> R
 
 
 def _whitened(space: LinearSpace, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:
-    """u = M^½ w, and φ = M^−½ x."""
+    """u = M^½ w, and φ = M^−½ x: proofs/whitening.md."""
     X = arrays.dense(space.vectors)
     metric = rule.metric(scatter.root(X), space.total_scatter(weight))
     whitening = metric.power(np.eye(X.shape[1]), -0.5)
@@ -54,9 +58,26 @@ def _deformed(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -
     K = space.gram()
     system = scatter.quadratic(K)
     blend = rule.blend(system, space.total_scatter(weight))
+    if blend.weight * np.trace(system) > _ILL_CONDITIONED * blend.identity:
+        return _factored(space, scatter, blend)
     system *= blend.weight
     system[np.diag_indices(len(K))] += blend.identity
     factors = linalg.lu_factor(system, overwrite_a=True)
     deformed = linalg.lu_solve(factors, K, trans=1)
     features = Gram((deformed + deformed.T) / 2, source=K.diagonal() / blend.identity)
     return Reduction(features, lambda c, b: space.expansion(linalg.lu_solve(factors, c), b), blend)
+
+
+def _factored(space: Space, scatter: Scatter, blend: Blend) -> Reduction:
+    """Whitening in the rows' span by M = TᵀT, from a QR factorisation, which squares nothing."""
+    root, pivots = gram_root(space.gram())
+    stacked = [
+        np.sqrt(blend.weight) * scatter.root(root),
+        np.sqrt(blend.identity) * np.eye(root.shape[1]),
+    ]
+    T = np.linalg.qr(np.vstack(stacked), mode="r")
+
+    def function(u: Array, b: float) -> Function:
+        return space.expansion(root_weights(root, pivots, linalg.solve_triangular(T, u)), b)
+
+    return Reduction(Vectors(linalg.solve_triangular(T, root.T, trans="T").T), function, blend)

@@ -20,16 +20,17 @@ from lcfamily.solvers.features import Features
 
 @dataclass(frozen=True, eq=False)
 class Loss:
-    """Σ max(loᵢ zᵢ, hiᵢ zᵢ) with zᵢ = marginᵢ − yᵢfᵢ. Each field has one value a row."""
+    """Σ max(loᵢ zᵢ, hiᵢ zᵢ) with zᵢ = marginᵢ − yᵢfᵢ. The constant `offset` is added."""
 
     y: Array
     margin: Array
     lo: Array
     hi: Array
+    offset: float = 0.0
 
     def __post_init__(self) -> None:
-        for name, values in vars(self).items():  # one type and layout, so loops compile once
-            object.__setattr__(self, name, _floats(values))
+        for name in ("y", "margin", "lo", "hi"):  # one type and layout, so loops compile once
+            object.__setattr__(self, name, _floats(getattr(self, name)))
         if not self.y.shape == self.margin.shape == self.lo.shape == self.hi.shape:
             raise ValueError("The fields of a Loss differ in shape: give each one value a row.")
 
@@ -45,16 +46,6 @@ class Loss:
     def box(self) -> float:
         """The mean width of the multipliers' boxes."""
         return float(self.hi.sum() - self.lo.sum()) / len(self)
-
-    def take(self, rows: Array) -> Self:
-        return type(self)(self.y[rows], self.margin[rows], self.lo[rows], self.hi[rows])
-
-    def times(self, C: float) -> Self:
-        if C == 1:
-            return self
-        return type(self)(
-            self.y, self.margin, C * self.lo if self.lo.any() else self.lo, C * self.hi
-        )
 
     def shortfall(self, f: Array | float) -> Array:
         """z at the decision values f."""
@@ -93,18 +84,26 @@ class Canonical:
         alpha = np.fmax(alpha, loss.lo)
         np.fmin(alpha, loss.hi, out=alpha)
         if self.intercept and not sums.balance(loss.y, loss.lo, loss.hi, alpha):
-            raise ValueError("The problem is unbounded: no α in the box has yᵀα = 0.")
+            raise ValueError(
+                "The problem is unbounded: no α in the box has yᵀα = 0. A reward that one class's "
+                "costs cannot offset does this: lower it, raise C, or use fit_intercept=False."
+            )
         return alpha
 
     def constant_solution(self) -> "Solution | None":
         """u = 0, if that has no loss at all, as where only one class has a cost."""
         loss = self.loss
-        costly, positive = loss.hi > 0, loss.y > 0
-        sides = [side for side, rows in ((1, positive), (-1, ~positive)) if (costly & rows).any()]
-        if len(sides) > self.intercept or loss.lo.any():
+        demanding, positive = (loss.hi > 0) & (loss.margin > 0), loss.y > 0
+        if (demanding & positive).any() and (demanding & ~positive).any():
             return None
-        b = sides[0] * max(loss.margin[costly].max(), 1.0) if sides else 0.0
-        return Solution(self.features.point(np.zeros(len(loss))), float(b), np.zeros(len(loss)))
+        zeros, b = np.zeros(len(loss)), 0.0
+        if self.intercept:  # of the intercepts that cost nothing, ±1 is the natural one
+            side = np.sign(loss.y @ demanding or loss.y.sum() * (np.ptp(loss.y) == 0))
+            b = side * max(loss.margin.max(), 1.0)
+            b = loss.best_intercept(zeros) if loss.terms(loss.shortfall(b)).any() else b
+        if loss.terms(loss.shortfall(b)).any() or (loss.lo > 0).any() or (loss.hi < 0).any():
+            return None
+        return Solution(self.features.point(zeros), float(b), zeros)
 
     def adapted(self, other: "Solution") -> "Solution | None":
         """A start for this problem from a like one's solution, or None if their sizes differ."""

@@ -8,6 +8,9 @@ import numpy as np
 from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.features import ROUNDING
 
+LAST_ROUND = "the last convex round of a non-convex loss"
+PRIMAL_ONLY = "the primal side only"
+
 
 @dataclass(frozen=True)
 class Certificate:
@@ -17,11 +20,15 @@ class Certificate:
         primal: the objective at the fitted model, rounded up.
         dual: the dual objective at feasible multipliers, rounded down.
         allowance: how much of `primal` − `dual` is that allowance for float64 rounding.
+        scope: empty if the bounds are for the method's own problem, and else what they are for.
+        violation: how far the model breaks a researcher's own constraints.
     """
 
     primal: float
     dual: float
     allowance: float = 0.0
+    scope: str = ""
+    violation: float = 0.0
 
     @property
     def gap(self) -> float:
@@ -37,11 +44,12 @@ class Certificate:
         return self.primal - self.dual <= 2 * self.allowance < math.inf
 
     def __repr__(self) -> str:
-        return f"Certificate(primal={self.primal:.10g}, dual={self.dual:.10g}, gap={self.gap:.2g})"
+        bounds = f"primal={self.primal:.10g}, dual={self.dual:.10g}, gap={self.gap:.2g}"
+        return f"Certificate({bounds}{self.scope and f', scope={self.scope!r}'})"
 
 
 def certify(problem: Canonical, solution: Solution) -> Certificate:
-    """Bound the optimum by any `solution`, however poor. Its multipliers are repaired first.
+    """Bound the optimum by any `solution`, however poor: proofs/weak-duality.md.
 
     >>> from lcfamily.solvers import Loss, Vectors
     >>> two = Canonical(Vectors(np.array([[1.0], [3.0]])), Loss.hinge(np.array([-1, 1]), 10.0))
@@ -72,7 +80,10 @@ def certify(problem: Canonical, solution: Solution) -> Certificate:
     if problem.intercept and math.isfinite(b):  # what rounding leaves of yᵀα acts through b
         dual_error += (abs(balance) + long_sum * size) * abs(b)
 
-    upper, lower = float(primal + primal_error), float(dual - dual_error)
+    upper, lower = (
+        float(primal + loss.offset + primal_error),
+        float(dual + loss.offset - dual_error),
+    )
     return Certificate(
         math.inf if math.isnan(upper) else upper,
         -math.inf if math.isnan(lower) else lower,

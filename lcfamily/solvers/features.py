@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg import blas
 
-from lcfamily import arrays
+from lcfamily import arrays, checks
 from lcfamily.arrays import EPS, Array, Matrix
 from lcfamily.geometry.kernels import Kernel
 from lcfamily.geometry.products import inner_products
@@ -57,6 +57,14 @@ class Features(ABC):
     @abstractmethod
     def squared_norm_of_sum(self, beta: Array) -> Rounded:
         """‖Σ βᵢφᵢ‖²."""
+
+    @abstractmethod
+    def repeated(self, times: int) -> "Features":
+        """All the rows, so many times over: a loss with several kinks has a copy for each."""
+
+    def folded(self, point: Array) -> Array:
+        """A point of the repeated features, as a point of these."""
+        return point
 
     @abstractmethod
     def _evaluate(self, point: Array) -> tuple[Rounded, Rounded]: ...
@@ -125,6 +133,9 @@ class Vectors(Explicit):
         block = self.matrix if rows is ALL else self.matrix[rows]
         return inner_products(block, block).matrix()
 
+    def repeated(self, times: int) -> Features:
+        return Vectors(arrays.gather(self.matrix, np.tile(np.arange(len(self)), times)))
+
     def spectrum(self, rows: Array, centre: bool) -> tuple[Array, Array]:
         if len(rows) < self.matrix.shape[1] / 4:
             return super().spectrum(rows, centre)
@@ -158,6 +169,10 @@ class Regional(Explicit):
         K += shared @ shared.T
         return K
 
+    def repeated(self, times: int) -> Features:
+        rows = np.tile(np.arange(len(self)), times)
+        return Regional(self.shared[rows], self.own[rows], self.region[rows])
+
 
 class Implicit(Features):
     """Features known by their inner products alone, whose points are the coefficients β."""
@@ -170,6 +185,9 @@ class Implicit(Features):
 
     def point(self, beta: Array) -> Array:
         return beta.copy()
+
+    def folded(self, point: Array) -> Array:
+        return point.reshape(-1, len(self)).sum(axis=0)
 
     def squared_norm_of_sum(self, beta: Array) -> Rounded:
         return self.evaluate(beta)[1]
@@ -204,6 +222,16 @@ class Gram(Implicit):
         used = np.flatnonzero(beta)
         return beta[used] @ self.matrix[used] if len(used) < len(beta) / 4 else beta @ self.matrix
 
+    def repeated(self, times: int) -> Features:
+        checks.memory(
+            (times * len(self)) ** 2,
+            "Repeating the kernel matrix for each kink of the loss",
+            "Use fewer rows.",
+        )
+        return Gram(
+            np.tile(self.matrix, (times, times)), np.tile(self.source + np.zeros(len(self)), times)
+        )
+
 
 class Kernelised(Implicit):
     """φᵢ·φⱼ = k(xᵢ, xⱼ), computed on demand. A solver may keep `cache_bytes` of the values."""
@@ -234,3 +262,7 @@ class Kernelised(Implicit):
         for rows in (used, idle):  # the first block is symmetric, and so takes half the work
             values[rows] = self.tiles.take(rows, used).times(beta[used])
         return values
+
+    def repeated(self, times: int) -> Features:
+        rows = np.tile(np.arange(len(self)), times)
+        return Kernelised(self.kernel, arrays.gather(self.X, rows), self.cache_bytes)

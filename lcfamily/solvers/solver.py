@@ -56,9 +56,9 @@ class Solver:
         if self.time_limit is not None:
             checks.number("time_limit", self.time_limit, above=0, infinite=True, also="None")
         if self.chosen != "native":
-            from lcfamily.solvers import general
+            from lcfamily.solvers.running import require
 
-            general.require(self.chosen)
+            require(self.chosen)
 
     @property
     def chosen(self) -> str:
@@ -71,14 +71,20 @@ class Solver:
         """When time is up, by `time.monotonic`."""
         return self._created + (self.time_limit or math.inf)
 
+    def budget(self) -> Budget:
+        """A fresh allowance, for one problem."""
+        return Budget(self.tol, self.max_iter or math.inf, self.deadline, bool(self.verbose))
+
     def solve(self, problem: Canonical, start: Solution | None = None) -> Result:
         """The first result within `tol`, or else the best: check its certificate.
 
         `start` is the solution of a like problem, such as the same one at another C.
         """
         if constant := problem.constant_solution():
-            return Result(constant, Certificate(0.0, 0.0), 0, self.chosen)
-        budget = Budget(self.tol, self.max_iter or math.inf, self.deadline, bool(self.verbose))
+            return Result(
+                constant, Certificate(problem.loss.offset, problem.loss.offset), 0, self.chosen
+            )
+        budget = self.budget()
         with threads.own_threads():
             if self.chosen == "native":
                 best = _natively(problem, start and problem.adapted(start), budget)

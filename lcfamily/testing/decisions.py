@@ -60,7 +60,15 @@ def _only_intercepts_differ(
     shift = toward * np.sign(shift) * np.maximum(np.abs(shift) - allowed, 0)
     moved = own + shift[group[: len(own)]]
     task = model._training_set(*example).only_task()
-    loss = model._loss(task).times(model.C)
+    if model._free_pieces(task):
+        return False
+    costs = model._costs(task)
+    if (factors := getattr(model, "loss_weights_", None)) is not None:
+        costs = costs.reweighted(factors.reshape(-1, len(costs)).mean(axis=0))
+    loss, copies = costs.canonical(model.C), len(costs.kinks)
     kept = slice(None) if example.sample_weight is None else example.sample_weight > 0
-    extra = (loss.terms(loss.shortfall(moved[kept])) - loss.terms(loss.shortfall(own[kept]))).sum()
+    extra = (
+        loss.terms(loss.shortfall(np.tile(moved[kept], copies)))
+        - loss.terms(loss.shortfall(np.tile(own[kept], copies)))
+    ).sum()
     return extra <= _SAME_LOSS * sum(abs(each.primal) for each in model.certificates_)

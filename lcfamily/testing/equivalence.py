@@ -6,7 +6,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from lcfamily import checks
-from lcfamily.methods.method import Method
+from lcfamily.estimator.classifier import Classifier
+from lcfamily.solvers.certificate import PRIMAL_ONLY
 from lcfamily.strategies import Example, datasets
 from lcfamily.testing.decisions import disagreement, require_variation
 from lcfamily.testing.listing import listing, source
@@ -49,7 +50,7 @@ def check_equivalent(
     def test(example: Example, only: str | None) -> None:
         first, second = (fitted(_tight(model), example) for model in (a, b))
         certificates = [c for model in (first, second) for c in getattr(model, "certificates_", [])]
-        if any(certificate.gap > _TOO_ROUGH for certificate in certificates):
+        if any(c.gap > _TOO_ROUGH and c.scope != PRIMAL_ONLY for c in certificates):
             raise Inconclusive("were not solved accurately")
         if where := disagreement(first, second, example, tolerance):
             raise Refuted("decisions", where)
@@ -66,6 +67,6 @@ def check_equivalent(
 def _tight(model: Any) -> Any:
     model = clone(model)
     for part in (model, *model.get_params().values()):
-        if isinstance(part, Method):
+        if isinstance(part, Classifier):
             part.tol = min(part.tol, TIGHT)
     return model

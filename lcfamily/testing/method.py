@@ -10,8 +10,10 @@ import numpy as np
 from sklearn.base import clone
 
 from lcfamily.methods.method import Method
+from lcfamily.methods.query_svm import QuerySVM
+from lcfamily.solvers.certificate import PRIMAL_ONLY
 from lcfamily.strategies import Example, datasets
-from lcfamily.testing.decisions import disagreement, require_variation
+from lcfamily.testing.decisions import disagreement, queries, require_variation
 from lcfamily.testing.equivalence import TIGHT
 from lcfamily.testing.listing import listing, source
 from lcfamily.testing.search import Inconclusive, Refuted, Report, Search, Source, fitted
@@ -31,7 +33,7 @@ _SOLVERS_EVERY = 5
 
 
 def check_method(
-    model: Method, *, data: Source | None = None, tries: int = 60, seed: int = 0
+    model: Method | QuerySVM, *, data: Source | None = None, tries: int = 60, seed: int = 0
 ) -> Report:
     """Search for data on which a method contradicts itself.
 
@@ -42,6 +44,9 @@ def check_method(
     - the primal's solution and the fit have one decision function;
     - the fit's multipliers meet the KKT conditions of the two statements;
     - Clarabel, OSQP and ECOS, where installed, agree within their accuracy (every fifth set).
+
+    A method with its own CVXPY terms is checked as far as it goes: its primal, and its `dual` if
+    it supplies one. A per-query method is checked at one query a data set.
 
     Args:
         data: a strategy of examples, or a list of them. The default is `strategies.datasets()`.
@@ -54,7 +59,7 @@ def check_method(
     >>> check_method(LCPSVM(kernel="rbf"), tries=10).tries
     10
     """
-    if not isinstance(model, Method):
+    if not isinstance(model, Method | QuerySVM):
         raise TypeError(
             f"check_method takes an instance of a method, such as SVM(), not {model!r}."
         )
@@ -77,18 +82,30 @@ def check_method(
     statements = (model.primal, model.dual)
     weighted = all("sample_weight" in inspect.signature(s).parameters for s in statements)
     search = Search(source(model), test, lambda ex: listing("check_method", {"model": scaled}, ex))
-    return search.run(datasets(weighted=weighted) if data is None else data, tries, seed)
+    if data is None:
+        data = datasets(weighted=weighted, unlabelled=model.semi_supervised)
+    return search.run(data, tries, seed)
 
 
 class _Trial:
     """A method on one example. Each solve happens once, when first needed."""
 
-    def __init__(self, model: Method, example: Example) -> None:
+    def __init__(self, model: Any, example: Example) -> None:
         self.example, self.tol = example, model.tol
         self.model = clone(model).set_params(tol=min(model.tol, TIGHT))
+        self.batched = None
+        if isinstance(model, QuerySVM):  # the rest then tests the problem of one query
+            self.batched, self.query = (
+                fitted(clone(self.model), example),
+                queries(example.X)[len(example.y)],
+            )
+            self.model = self.model.at(self.query)
         self.fit = fitted(clone(self.model), example)
         self.lower = sum(certificate.dual for certificate in self.fit.certificates_)
         self.upper = sum(certificate.primal for certificate in self.fit.certificates_)
+        self.has_dual = self.fit.certificate_.scope != PRIMAL_ONLY
+        if not self.has_dual:
+            self.lower = self.upper
         # Solvers also have absolute tolerances, which rule where the optimum is near 0.
         self.size = max(abs(self.upper), abs(self.lower), model.C / 10)
 
@@ -126,7 +143,7 @@ class _Trial:
 
 
 def _certified(trial: _Trial) -> None:
-    if (worst := trial.fit.certificate_).gap > trial.tol:
+    if (worst := trial.fit.certificate_).gap > trial.tol and trial.has_dual:
         raise Refuted("certified", f"At C={trial.model.C:g}, the fit misses tol: {worst}.")
 
 
@@ -135,10 +152,20 @@ def _primal(trial: _Trial) -> None:
 
 
 def _dual(trial: _Trial) -> None:
-    trial.require_optimum("dual", "the dual's optimum", trial.dual.value)
+    if trial.has_dual or type(trial.model).dual is not Method.dual:
+        trial.require_optimum("dual", "the dual's optimum", trial.dual.value)
 
 
 def _decisions(trial: _Trial) -> None:
+    if trial.batched is not None:
+        batched, alone = (m.decision_function([trial.query])[0] for m in (trial.batched, trial.fit))
+        if abs(batched - alone) > _DECISIONS * max(abs(alone), 1):
+            raise Refuted(
+                "decisions",
+                f"At {trial.query}, predict has {batched:.6g}, and its own problem {alone:.6g}.",
+            )
+    if not trial.has_dual:  # the fit is then the primal's solution, which need not be unique
+        return
     if type(trial.model).primal is not Method.primal:  # its variables may mean anything
         return
     stated = trial.model.from_solution(trial.primal, *trial.example)
@@ -151,6 +178,8 @@ def _decisions(trial: _Trial) -> None:
 
 def _kkt(trial: _Trial) -> None:
     """Any optimal α meets these with any optimal primal point, so uniqueness plays no part."""
+    if not trial.has_dual:
+        return
     alpha, variable = trial.fit.alphas_[0], trial.dual.var_dict.get("alpha")
     if variable is None or variable.shape != alpha.shape or len(trial.dual.variables()) > 1:
         return
@@ -163,10 +192,12 @@ def _kkt(trial: _Trial) -> None:
             )
     # Reaching the optimum is stationarity and complementary slackness together.
     trial.require_optimum("KKT", "the dual at the fit's multipliers", trial.dual.objective.value)
-    for margin in (c for c in trial.primal.constraints if c.label == "margin"):
-        idle = (
-            np.maximum(alpha, 0) @ np.abs(margin.expr.value) if margin.shape == alpha.shape else 0
-        )
+    floors = [c for c in trial.dual.constraints if c.label == "lower" and c.shape == alpha.shape]
+    margins = [
+        c for c in trial.primal.constraints if c.label == "margin" and c.shape == alpha.shape
+    ]
+    for floor, margin in zip(floors, margins, strict=False):
+        idle = np.abs(floor.expr.value) @ np.abs(margin.expr.value)
         if idle > 1e-5 * trial.size:
             raise Refuted(
                 "KKT", f"Rows beyond the primal's margin have multipliers: Σ α·slack = {idle:.3g}."
@@ -175,15 +206,19 @@ def _kkt(trial: _Trial) -> None:
 
 def _solvers(trial: _Trial) -> None:
     for solver in _OTHER_SOLVERS:
-        other = fitted(clone(trial.model).set_params(solver=solver), trial.example)
-        lower, upper = (
-            sum(getattr(c, end) for c in other.certificates_) for end in ("dual", "primal")
-        )
-        if lower > trial.upper or upper < trial.lower:
-            raise Refuted(
-                "solvers", f"The certificates of {solver} and {trial.fit.solver_} do not overlap."
-            )
-        for side in ("primal", "dual"):
+        if trial.has_dual and not trial.fit.certificate_.scope:
+            other = fitted(
+                clone(trial.model).set_params(solver=solver), trial.example
+            ).certificates_
+            if (
+                sum(c.dual for c in other) > trial.upper
+                or sum(c.primal for c in other) < trial.lower
+            ):
+                raise Refuted(
+                    "solvers",
+                    f"The certificates of {solver} and {trial.fit.solver_} do not overlap.",
+                )
+        for side in ("primal", "dual") if trial.has_dual else ["primal"]:
             try:
                 value = trial.solved(side, solver).value
             except Inconclusive:  # the solver itself says that it has no answer

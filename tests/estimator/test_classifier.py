@@ -13,8 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, PStableHash
+from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, BilateralFSVM, ExpectedLSSVM, PStableHash
 from tests.support import (
+    EXPORTED,
     METHODS,
     assert_same_decisions,
     blobs,
@@ -30,6 +31,8 @@ def quick(method, **params):
 
 
 def expected_failures(estimator):
+    if getattr(estimator, "semi_supervised", False):
+        return {"check_classifiers_classes": "it uses the labels ±1, and −1 means unlabelled"}
     if getattr(estimator, "kernel", None) != "precomputed":
         return {}
     checks = ["check_positive_only_tag_during_fit", "check_estimators_dtypes"]
@@ -37,7 +40,7 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [quick(method, kernel=kernel, tol=1e-8) for method in METHODS for kernel in ("linear", "rbf")]
+    [quick(method, kernel=kernel, tol=1e-8) for method in EXPORTED for kernel in ("linear", "rbf")]
     + [SVM(kernel="precomputed"), MCVSVM(multi_class="ovr"), PStableHash()],
     expected_failed_checks=expected_failures,
     xfail_strict=True,
@@ -60,7 +63,8 @@ def test_weights_equal_repeated_rows(method, kernel, printed):
     assert_same_decisions(weighted, repeated, queries())
     assert weight[weighted.support_].all()
     np.testing.assert_array_equal(weighted.support_vectors_, X[weighted.support_])
-    np.testing.assert_array_equal(np.sign(weighted.dual_coef_[0]), y[weighted.support_])
+    if method is not BilateralFSVM:  # its rows also pull for the other class
+        np.testing.assert_array_equal(np.sign(weighted.dual_coef_[0]), y[weighted.support_])
 
 
 @every_method
@@ -113,7 +117,9 @@ def test_the_callers_arrays_are_unchanged(method):
     np.testing.assert_array_equal(untidy.data, data)
 
 
-@pytest.mark.parametrize("method", [method for method in METHODS if method is not LSSVM])
+@pytest.mark.parametrize(
+    "method", [method for method in METHODS if method not in (LSSVM, ExpectedLSSVM)]
+)
 @both_kernels
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_data_far_from_the_origin(method, kernel, container):

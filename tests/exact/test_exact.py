@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM
+from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, ExpectedLSSVM
 from lcfamily.exact import checker, export, verify
 from tests.support import blobs, every_method, three_blobs, two
 
@@ -33,6 +33,8 @@ def assert_exported_tightly(model, X, y, path, weight=None):
 @pytest.mark.parametrize("data", [blobs, three_blobs])
 @pytest.mark.parametrize("printed", [False, True])
 def test_exact_bounds_confirm_the_certificates(method, data, printed, path):
+    if method is ExpectedLSSVM:
+        pytest.skip("its kernel is never linear")
     X, y = data()
     model = (method.paper if printed else method)(C=3.0, tol=1e-10)
     assert_exported_tightly(model, X, y, path, weight=np.arange(len(y)) % 4)

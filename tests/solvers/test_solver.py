@@ -133,7 +133,7 @@ def test_ctrl_c_interrupts_a_long_fit(solver):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
         try:
             assert child.stdout.readline() == "started\n"
-            time.sleep(2)
+            time.sleep(1)
             child.send_signal(signal.SIGINT)
             assert child.communicate(timeout=60)[0].endswith("interrupted False\n")
         finally:

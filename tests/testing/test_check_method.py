@@ -10,13 +10,15 @@ from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, Data
 from lcfamily.geometry import locality_correlation, scatter_matrix
 from lcfamily.strategies import datasets
 from lcfamily.testing import CounterExample, Example, check_method
-from tests.support import Quadrants, both_kernels, every_method
+from tests.support import Quadrants, both_kernels, every_exported
 
 
-@every_method
+@every_exported
 @both_kernels
 @pytest.mark.parametrize("printed", [False, True], ids=["default", "printed"])
 def test_every_method_passes(method, kernel, printed):
+    if printed and method.paper().get_params() == method().get_params():
+        pytest.skip("the printed form is the default one")
     model = (method.paper if printed else method)(kernel=kernel)
     if model.get_params().get("n_partitions", 1) > 2:
         model.set_params(n_partitions=2)

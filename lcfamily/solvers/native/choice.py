@@ -39,5 +39,5 @@ def attempts(problem: Canonical, start: Solution | None, budget: Budget) -> Iter
         passes = min(newton_cost / (2 * stored + 30 * n), _MOST_PASSES)
         for solution in coordinate.solve(problem, alpha, budget, passes):
             yield (start := solution)
-    if not budget.spent:
+    if budget.n_iter == 0 or not budget.spent:
         yield from newton.solve(problem, start, budget)

@@ -65,7 +65,7 @@ class Dense:
             self.face_step()
         allowed = min(max(self._owed, 2 * n * n, _CALL_WORK, self.work / 8), _MOST_WORK_A_CALL)
         limit = int(max(min(allowed / n, most_steps), 1))
-        steps, self.violation, self.b = _smo(
+        steps, self.violation, self.b = steps_of_smo(
             self.K, self.diagonal, *self.signed, self.beta, self.residual, self.equality,
             max(violation, self.noise), gap, limit,
         )  # fmt: skip
@@ -153,7 +153,7 @@ def _key(score: float, index: int) -> Any:
 
 
 @compiled
-def _smo(
+def steps_of_smo(
     K: Array, diagonal: Array, target: Array, lower: Array, upper: Array, beta: Array,
     residual: Array, equality: bool, least_violation: float, least_gap: float, limit: int,
 ) -> tuple[int, float, float]:  # fmt: skip

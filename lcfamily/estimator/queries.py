@@ -1,0 +1,139 @@
+"""Prediction for methods that solve a small problem for each query."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lcfamily import arrays, checks, threads
+from lcfamily.arrays import Array, Matrix
+from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.training import TrainingSet
+from lcfamily.exceptions import ConvergenceWarning, PieceError
+from lcfamily.geometry.data import HIDDEN_FEATURES
+from lcfamily.geometry.neighbours import distinct_points, nearest
+from lcfamily.geometry.spaces import Function, Piecewise
+from lcfamily.solvers import Certificate
+
+_TRIAL_QUERIES = 8
+
+
+class Neighbourhoods:
+    """The distinct labelled points of a training set, and those near a query."""
+
+    def __init__(self, X: Matrix, labels: Array, method: Any) -> None:
+        self.first, self.point_of_row = distinct_points(X, labels)
+        self.points, self.method = arrays.gather(X, self.first), method
+        self.k = checks.integer("n_neighbors", method.n_neighbors)
+
+    def of(self, queries: Matrix) -> tuple[Array, Array]:
+        """Each query's nearest points, and their similarities."""
+        near, squared = nearest(self.points, arrays.like(self.points, queries), self.k)
+        similarity = np.asarray(self.method.similarity(squared), dtype=np.float64)
+        if (
+            similarity.shape not in ((), squared.shape)
+            or not (np.isfinite(similarity) & (similarity >= 0)).all()
+        ):
+            raise PieceError(
+                f"In {type(self.method).__name__}, similarity must give a finite value >= 0 for "
+                f"each of its {squared.shape} distances, and gave shape {similarity.shape}."
+            )
+        return near, np.broadcast_to(similarity, squared.shape)
+
+
+class QueryPredictor:
+    """All binary problems of a query share its neighbourhood and that one's kernel matrix."""
+
+    def __init__(self, training: TrainingSet, method: Any) -> None:
+        if training.precomputed:
+            raise ValueError(HIDDEN_FEATURES)
+        self.kernel, self.method = training.kernel, method
+        self.around = Neighbourhoods(training.X, training.codes, method)
+        point, self.problems = self.around.point_of_row, []
+        for rows, y, factor in training.targets.splits(training.codes, training.class_weights):
+            labels, cost = np.zeros((2, len(self.around.first)))
+            labels[point[rows]] = y
+            np.add.at(
+                cost,
+                point[rows],
+                method.C * training.weight[rows] * (1 if factor is None else factor),
+            )
+            self.problems.append((labels, cost))
+
+    def __call__(self, X: Matrix) -> Array:
+        """Rows × binary problems."""
+        values, primal, dual, _ = self._solve(X)
+        worst = _worst(primal.ravel(), dual.ravel())
+        if worst.gap > self.method.tol:
+            warnings.warn(
+                f"A query's problem has a certified gap of {worst.gap:.2g}, above "
+                f"tol={self.method.tol:g}. Check the features' scaling, or lower C.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return values
+
+    def certificates(self, X: Matrix) -> list[Certificate]:
+        _, primal, dual, _ = self._solve(X)
+        return [_worst(*bounds) for bounds in zip(primal, dual, strict=True)]
+
+    def trial_fits(self, training: TrainingSet) -> list[BinaryFit]:
+        """Each binary problem's certificates with a few training points as queries."""
+        points = self.around.points
+        _, primal, dual, n_iter = self._solve(points[:: -(-points.shape[0] // _TRIAL_QUERIES)])
+        task = next(training.tasks())
+        empty = BinaryFit.of(
+            task, [Piecewise(Function.constant(0.0), {})], np.zeros(len(task.rows)), []
+        )
+        return [
+            replace(
+                empty,
+                certificates=list(map(Certificate, upper.tolist(), lower.tolist())),
+                n_iter=[max(int(steps.max()), 1)],
+                solvers={self.method._solver().chosen},
+            )
+            for upper, lower, steps in zip(primal.T, dual.T, n_iter.T, strict=True)
+        ]
+
+    def shared_intercept(self) -> None:
+        """There is none."""
+
+    def shared_coef(self) -> Array:
+        raise AttributeError("coef_ differs from query to query: use at(query).fit(X, y).coef_.")
+
+    def _solve(self, X: Matrix) -> Array:
+        """The decision value, both bounds and the iterations, each queries × binary problems."""
+        from lcfamily.solvers.batch import solve_batch
+
+        near, similarity = self.around.of(X)
+        out, solver = np.empty((4, len(near), len(self.problems))), self.method._solver()
+
+        def work(block: slice) -> None:
+            K = self._grams(X[block], near[block])
+            for problem, (labels, cost) in enumerate(self.problems):
+                y, box = labels[near[block]], cost[near[block]] * similarity[block]
+                out[:, block, problem] = solve_batch(K, y, box, self.method.fit_intercept, solver)
+
+        threads.each(work, list(self._blocks(len(near), near.shape[1], X.shape[1])))
+        return out
+
+    @staticmethod
+    def _blocks(n: int, k: int, d: int) -> Iterator[slice]:
+        checks.memory(4 * k * (k + d), f"A neighbourhood of {k:,} points", "Lower n_neighbors.")
+        return arrays.row_blocks(n, 8 * k * (k + d))
+
+    def _grams(self, queries: Matrix, near: Array) -> Array:
+        """For each query, the kernel on its neighbours and, last, itself."""
+        members = arrays.dense(arrays.gather(self.around.points, near.ravel())).reshape(
+            *near.shape, -1
+        )
+        points = np.concatenate([members, arrays.dense(queries)[:, None]], axis=1)
+        return self.kernel.stacked(points, shift=self.method.fit_intercept)
+
+
+def _worst(primal: Array, dual: Array) -> Certificate:
+    size = np.maximum(np.abs(primal), np.abs(dual))
+    at = np.argmax((primal - dual) / np.where(size > 0, size, 1))
+    return Certificate(float(primal[at]), float(dual[at]))

@@ -1,0 +1,58 @@
+"""LSSVM-NLC with the expectation over its hashes taken inside the kernel. This method is ours."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
+
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+
+from lcfamily import arrays, checks
+from lcfamily.arrays import Array, Matrix
+from lcfamily.geometry import Data, Kernel, PStableHash
+from lcfamily.methods.svm import SVM
+
+
+class ExpectedLSSVM(SVM):
+    """maximise  Σ αᵢ − ½ Σ αᵢαⱼ yᵢyⱼ k(xᵢ, xⱼ)(1/λ + p(‖xᵢ − xⱼ‖))   subject to  0 ≤ α ≤ C.
+
+    p is the collision probability of `partition`. LSSVM-NLC's dual kernel has δ_lm in its place,
+    and p is the expectation of that, as in Qi's Appendix A. The primal is the SVM without
+    intercept on this kernel, and `fit_intercept` makes k into k + 1. Use it for `LSSVM`'s locality
+    without its seams or its randomness.
+
+    Args:
+        lam: λ. The larger it is, the more local the classifier.
+        partition: a `PStableHash`, of which only the distribution is used. None is the default one.
+
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(200, noise=0.05, factor=0.4, random_state=0)
+    >>> ExpectedLSSVM().fit(X, y).score(X, y)
+    1.0
+    """
+
+    lam: float = 1.0
+    partition: Any = None
+
+    free_intercept: ClassVar[bool] = False
+    default_parts: ClassVar[dict[str, type]] = {"partition": PStableHash}
+
+    def derived_kernel(self, kernel: Kernel, data: Data) -> Callable:
+        hashing = PStableHash() if self.partition is None else self.partition
+        if not isinstance(hashing, PStableHash):
+            raise ValueError(
+                f"partition={hashing!r} has no collision probability: use PStableHash()."
+            )
+        hashing = clone(hashing).set_params(random_state=0).fit(data.X, sample_weight=data.weight)
+        return partial(
+            _expected, kernel, hashing, checks.number("lam", self.lam, above=0), self.fit_intercept
+        )
+
+
+def _expected(
+    kernel: Kernel, hashing: PStableHash, lam: float, constant: bool, A: Matrix, B: Matrix
+) -> Array:
+    distances = cdist(
+        arrays.dense(A), arrays.dense(B), "euclidean" if hashing.p == 2 else "cityblock"
+    )
+    return (kernel(A, B) + constant) * (1 / lam + hashing.collision_probability(distances))

@@ -1,0 +1,125 @@
+"""A method's pieces, evaluated on one binary task: all that its objective charges for the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from lcfamily import checks
+from lcfamily.arrays import Array
+from lcfamily.exceptions import PieceError
+from lcfamily.problems.losses import Hinge, Kink, PiecewiseLinear, Reweighted
+from lcfamily.solvers import Loss
+
+Values = Array | float
+"""One value a row, or one for all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    """C Σ costᵢ loss(marginᵢ − yᵢfᵢ) − Σ rewardᵢ yᵢfᵢ.
+
+    The loss is the sum of its `kinks`, or a CVXPY `function` if it has none. Where it is robust,
+    `reweighting` tells how the costs change. `named` lists the pieces that are in play.
+    """
+
+    y: Array
+    cost: Array
+    margin: Values = 1.0
+    reward: Values = 0.0
+    kinks: tuple[Kink, ...] = tuple(Hinge().kinks)
+    function: Callable | None = None
+    reweighting: Reweighted | None = None
+    named: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, owner: str, y: Array, mass: Array, cost: Array, pieces: dict[str, Any]) -> Self:
+        """Check what the `pieces` of the method named `owner` returned."""
+
+        def checked(name: str, values: Any, signed: bool = True) -> Values:
+            if type(values) is float and 0 <= values < np.inf:
+                return values
+            try:
+                return checks.per_row(name, values, len(y), signed=signed)
+            except (ValueError, TypeError) as error:
+                raise PieceError(f"In {owner}, {error}") from None
+
+        membership = checked("membership", pieces["membership"], signed=False)
+        margin, reward = (checked(name, pieces[name]) for name in ("margin", "reward"))
+        usual = {"membership": (membership, 1), "margin": (margin, 1), "reward": (reward, 0)}
+        named = {name for name, (got, plain) in usual.items() if np.ndim(got) or got != plain}
+        if "membership" in named:
+            cost = cost * membership
+        if "reward" in named:
+            reward = reward * mass
+        if not y.all():  # unlabelled rows are charged nothing
+            y, cost, reward = y + (y == 0), cost * (y != 0), reward * (y != 0)
+
+        loss, shape = pieces["loss"], dict[str, Any]()
+        if isinstance(loss, Reweighted):
+            shape["reweighting"] = loss
+        elif isinstance(loss, PiecewiseLinear):
+            shape["kinks"] = tuple(Kink(*(checked("loss", v) for v in kink)) for kink in loss.kinks)
+            if any(np.any(kink.below > kink.above) for kink in shape["kinks"]):
+                raise PieceError(
+                    f"In {owner}, loss has a slope that falls, so it is not convex: keep below <= "
+                    "above, or use Reweighted for a robust loss."
+                )
+        elif callable(loss) and not isinstance(loss, type):
+            shape |= {"kinks": (), "function": loss}
+        else:
+            raise PieceError(
+                f"In {owner}, loss returned {loss!r}: return Hinge(), Pinball(tau), a "
+                "PiecewiseLinear, Ramp(), or a function from z to a CVXPY expression."
+            )
+        named |= set() if type(loss) is Hinge else {"loss"}
+        return cls(y, cost, margin, reward, named=frozenset(named), **shape)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Array | slice) -> Self:
+        if isinstance(rows, slice):
+            return self
+
+        def part(values: Any) -> Any:
+            return values[rows] if np.ndim(values) else values
+
+        kinks = tuple(Kink(*map(part, kink)) for kink in self.kinks)
+        fields = {name: part(getattr(self, name)) for name in ("y", "cost", "margin", "reward")}
+        return replace(self, kinks=kinks, **fields)
+
+    def reweighted(self, factors: Array) -> Self:
+        return replace(self, cost=self.cost * factors)
+
+    def box(self) -> Loss:
+        """The loss at C = 1 without the reward, with the rows repeated for each kink."""
+        return replace(self, reward=0.0).canonical(1.0)
+
+    def canonical(self, C: float) -> Loss:
+        """The canonical loss, with the rows repeated for each kink. A reward shifts the box."""
+        zeros = np.zeros(len(self))
+        blocks = [
+            [
+                self.y,
+                zeros + (self.margin - at),
+                _times(C * below, self.cost, zeros),
+                _times(C * above, self.cost, zeros),
+            ]
+            for below, above, at in self.kinks
+        ]
+        offset = 0.0
+        if np.ndim(self.reward) or self.reward:  # −r·yf = r·z − r·margin
+            _, margin, lo, hi = blocks[0]
+            blocks[0][2:], offset = (
+                (lo + self.reward, hi + self.reward),
+                -np.sum(self.reward * margin),
+            )
+        y, margin, lo, hi = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+        return Loss(y, margin, lo, hi, float(offset))
+
+
+def _times(factor: Any, cost: Array, zeros: Array) -> Array:
+    """factor · cost, without a new array in the usual cases."""
+    return factor * cost if np.ndim(factor) or factor not in (0, 1) else cost if factor else zeros

@@ -1,0 +1,240 @@
+"""Each native method against Clarabel, and what a user can ask of a solve."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+import lcfamily
+from lcfamily import LCPSVM, LSSVM, SVM, ConvergenceWarning, strategies
+from lcfamily.geometry import Kernel
+from lcfamily.geometry.neighbours import nearest
+from lcfamily.solvers import Canonical, Gram, Kernelised, Loss, Regional, Solver, Vectors, certify
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.native import coordinate, decomposition, newton, smo
+from tests.support import assert_same_decisions, blobs, both_kernels, every_method, three_blobs
+
+TOL = 1e-7
+METHODS = {
+    "smo": (lambda X: Gram(X @ X.T), smo.solve),
+    "newton": (Vectors, lambda problem, _, budget: newton.solve(problem, None, budget)),
+    "sparse newton": (
+        lambda X: Vectors(sparse.csr_array(X)),
+        lambda problem, _, budget: newton.solve(problem, None, budget),
+    ),
+    "working sets": (lambda X: Kernelised(Kernel("rbf", 0.5), X, 2**20), decomposition.solve),
+}
+
+
+def best_certificate(problem, method):
+    """From one method alone, with no polishing and no fallback."""
+    start = problem.feasible(np.zeros(len(problem.loss)))
+    for solution in method(problem, start, Budget(TOL)):
+        if (certificate := certify(problem, solution)).gap <= TOL:
+            break
+    return certificate
+
+
+def assert_matches_clarabel(problem, certificate):
+    reference = Solver("CLARABEL", TOL).solve(problem).certificate
+    assert certificate.gap <= TOL
+    assert certificate.dual <= reference.primal
+    assert reference.dual <= certificate.primal
+    assert certificate.primal == pytest.approx(reference.primal, rel=10 * TOL)
+
+
+@st.composite
+def losses(draw, y):
+    def column(*values):
+        return np.array(draw(st.lists(st.sampled_from(values), min_size=len(y), max_size=len(y))))
+
+    hi = draw(st.sampled_from([1.0, 1e-3, 1e3])) * column(1.0, 0.0, 3.0)
+    hi[[y.argmin(), y.argmax()]] = hi.max() or 1.0
+    return Loss(y, column(1.0, 0.5, 2.0), -hi * column(0.0, 0.5), hi)
+
+
+@pytest.mark.parametrize("name", METHODS)
+@given(data=st.data(), intercept=st.booleans())
+def test_degenerate_problems_against_clarabel(name, data, intercept):
+    X, y, _ = data.draw(strategies.datasets())
+    features, method = METHODS[name]
+    problem = Canonical(features(X), data.draw(losses(y)), intercept)
+    assert_matches_clarabel(problem, best_certificate(problem, method))
+
+
+def noisy(n, d, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n, d))
+    return X, np.sign(X[:, 0] + X[:, 1] ** 2 - 0.5 + random.normal(size=n))
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_coordinate_descent_against_clarabel(container, intercept):
+    X, y = noisy(300, 400)
+    problem = Canonical(Vectors(container(X * (X > 1) / 10)), Loss.hinge(y, 1.0), intercept)
+    certificate = best_certificate(problem, lambda *given: coordinate.solve(*given, 1e4))
+    assert_matches_clarabel(problem, certificate)
+
+
+@pytest.mark.parametrize("d", [3, 40])
+def test_regions_are_eliminated_correctly(d):
+    X, y = noisy(400, d)
+    features = Regional(X, X[:, ::-1] * 2, np.arange(400) ** 2 % 23)
+    problem = Canonical(features, Loss.hinge(y, 1.0), intercept=False)
+    np.testing.assert_allclose(features.gram(), (features.matrix @ features.matrix.T).toarray())
+    assert_matches_clarabel(problem, best_certificate(problem, METHODS["newton"][1]))
+
+
+def test_conjugate_gradients_where_nothing_may_be_factored(monkeypatch):
+    monkeypatch.setattr("lcfamily.solvers.native.normal.LARGEST_SIDE", 10)
+    X, y = noisy(300, 200)
+    problem = Canonical(Vectors(sparse.csr_array(X * (X > 1.5))), Loss.hinge(y, 1.0))
+    assert_matches_clarabel(problem, best_certificate(problem, METHODS["newton"][1]))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "d", "C", "cache_size", "container"),
+    [
+        ("rbf", 5, 1, 20, np.asarray),
+        ("rbf", 5, 300, 20, np.asarray),
+        ("poly", 5, 1, 20, sparse.csr_array),
+        ("rbf", 120, 10, 8, np.asarray),
+        ("rbf", 120, 10, 8, sparse.csr_array),
+    ],
+)
+def test_a_kernel_on_demand_equals_a_stored_one(kernel, d, C, cache_size, container):
+    X, y = noisy(1500, d)
+    X = container(X * (np.abs(X) > 1.5) if d > 100 else X)
+    stored = SVM(kernel=kernel, C=C, tol=1e-9).fit(X, y)
+    on_demand = SVM(kernel=kernel, C=C, tol=1e-9, cache_size=cache_size, solver="native").fit(X, y)
+    assert_same_decisions(on_demand, stored, X[:200], atol=1e-3)
+    assert on_demand.certificate_.primal == pytest.approx(stored.certificate_.primal, rel=2e-9)
+
+
+@pytest.mark.parametrize("C", [1e-3, 1, 1e4])
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_tall_sorted_data_reaches_a_tight_tolerance(C, fit_intercept):
+    X, y = noisy(30_000, 12)
+    X, y = X[np.argsort(y)] * np.geomspace(0.1, 10, 12), np.sort(y)
+    model = SVM(C=C, fit_intercept=fit_intercept, tol=1e-9, solver="native").fit(X, y)
+    w = model.coef_[0]
+    objective = w @ w / 2 + C * np.maximum(1 - y * model.decision_function(X), 0).sum()
+    assert objective == pytest.approx(model.certificate_.dual, rel=2e-9)
+
+
+def peak_bytes(model, X, y):
+    model.fit(X[:2500], y[:2500])  # compiling allocates too
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def test_memory_stays_within_its_bounds():
+    X, y = noisy(40_000, 50)
+    assert peak_bytes(SVM(), X, y) < 2 * X.nbytes
+    assert peak_bytes(SVM(kernel="rbf", cache_size=16), X[:6000, :5], y[:6000]) < 24 * 2**20
+    wide = sparse.random_array((5000, 200_000), density=1e-4, format="csr", rng=0)
+    assert peak_bytes(SVM(), wide, y[:5000]) < 30 * 2**20
+
+
+@every_method
+@both_kernels
+def test_a_path_equals_separate_fits(method, kernel):
+    X, y = three_blobs()
+    costs = [10.0, 0.1, 1.0]
+    path = method(kernel=kernel, tol=1e-9).path(X, y, costs)
+    assert [model.C for model in path] == costs
+    for model in path:
+        alone = method(kernel=kernel, tol=1e-9, C=model.C).fit(X, y)
+        np.testing.assert_allclose(model.binary_decisions(X), alone.binary_decisions(X), atol=1e-5)
+
+
+@pytest.mark.parametrize(("kernel", "n"), [("linear", 5000), ("rbf", 600), ("rbf", 2500)])
+def test_a_warm_start_saves_iterations_and_survives_other_data(kernel, n):
+    X, y = noisy(n, 4)
+    model = SVM(kernel=kernel, C=10, warm_start=True).fit(X, y)
+    cold = model.n_iter_[0]
+    assert model.fit(X, y).n_iter_[0] < cold
+    for other in (noisy(n, 4, seed=1), blobs()):
+        expected = SVM(kernel=kernel, C=10).fit(*other).certificate_.primal
+        assert model.fit(*other).certificate_.primal == pytest.approx(expected, rel=2e-4)
+
+
+def test_labels_share_a_partitions_kernel():
+    calls = []
+
+    def counted(A, B):
+        calls.append(A.shape)
+        return A @ B.T
+
+    X, y = three_blobs()
+    for method in (LSSVM, LCPSVM):
+        method(kernel=counted, multi_class="ovr").path(X, y, [1, 2])
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize(("kernel", "n"), [("linear", 5000), ("rbf", 600), ("rbf", 2500)])
+def test_a_time_limit_stops_with_true_bounds(kernel, n):
+    X, y = noisy(n, 4)
+    with pytest.warns(ConvergenceWarning, match="time_limit"):
+        stopped = SVM(kernel=kernel, C=100, time_limit=1e-9).fit(X, y).certificate_
+    assert stopped.dual < SVM(kernel=kernel, C=100).fit(X, y).certificate_.primal < stopped.primal
+
+
+def test_verbose_reports_progress(capsys):
+    SVM(verbose=True).fit(*noisy(5000, 4))
+    progress = capsys.readouterr().err
+    assert "estimated gap" in progress
+    assert "certified gap" in progress
+    SVM().fit(*blobs())
+    assert capsys.readouterr() == ("", "")
+
+
+FIT = "import lcfamily; print(lcfamily.SVM(C=10).fit([[1], [3]], [0, 1]).intercept_.round(6))"
+
+
+def test_a_second_process_does_not_compile_again():
+    SVM().fit(*blobs())
+    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+    output = subprocess.check_output([sys.executable, "-c", FIT], env=environment, text=True)
+    assert "data loaded" in output
+    assert "data saved" not in output
+
+
+def test_an_install_where_nothing_can_be_written(tmp_path):
+    """Files stand where the cache folders would go, which stops even root."""
+    package = tmp_path / "lcfamily"
+    shutil.copytree(Path(lcfamily.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
+    for folder in [tmp_path, *(path.parent for path in package.rglob("__init__.py"))]:
+        (folder / "__pycache__").touch()
+    blocked = str(tmp_path / "__pycache__")
+    environment = os.environ | {"HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": ""}
+    command = [sys.executable, "-c", FIT]
+    assert subprocess.check_output(command, cwd=tmp_path, env=environment, text=True) == "[-2.]\n"
+
+
+@pytest.mark.parametrize(
+    ("model", "n", "d"),
+    [(SVM(), 60_000, 40), (SVM(kernel="rbf"), 3000, 5), (LCPSVM(), 3000, 20)],
+    ids=repr,
+)
+def test_threads_do_not_change_the_result(model, n, d):
+    X, y = noisy(n, d)
+    values = []
+    for n_threads in (1, 2):
+        nearest.cache_clear()
+        with threadpool_limits(n_threads):
+            values.append(model.fit(X, y).decision_function(X[:1000]))
+    np.testing.assert_allclose(*values, atol=1e-9)
