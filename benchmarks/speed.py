@@ -16,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 import peers
 from scipy import sparse
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 from sklearn.svm import SVC
 from timing import best_time, fastest_accurate
 from workloads import load
 
-from lcfamily import LCPSVM, LSSVM, MCLPV_SVM, MCVSVM, SVM
+from lcfamily import LCPSVM, LSSVM, MCLPV_SVM, MCVSVM, SVM, SVMKNN, LocSVM
 from lcfamily.geometry.neighbours import nearest
 
 LINEAR = {
@@ -194,6 +194,31 @@ def statements(data, cap):
         yield Row(f"{model!r}, {name} ({rows})", ours, f"Clarabel, {side}", seconds, capped)
 
 
+def queries(data, cap):
+    """The loop finds the same neighbours, and skips the SVM where they agree."""
+    for name in ("phoneme", "splice"):
+        X, y = load(data, name, 3000)
+        asked, X, y = X[:500], X[500:], y[500:]
+        for model in (SVMKNN(), SVMKNN(kernel="rbf", n_neighbors=15), LocSVM()):
+
+            def batched(model=model, X=X, y=y, asked=asked):
+                nearest.cache_clear()
+                return model.fit(X, y).predict(asked)
+
+            def loop(model=model, X=X, y=y, asked=asked):
+                found = NearestNeighbors(n_neighbors=model.n_neighbors).fit(X).kneighbors(asked)
+                for query, distance, near in zip(asked, *found, strict=True):
+                    if np.ptp(y[near]):
+                        weight = np.ravel(
+                            model.similarity(distance[None] ** 2) * np.ones(len(near))
+                        )
+                        svm = SVC(kernel=model.kernel, gamma=getattr(model, "gamma_", 1.0))
+                        svm.fit(X[near], y[near], weight).predict([query])
+
+            batched()
+            yield Row(f"{model!r}, {name}", best_time(batched)[0], "SVC loop", best_time(loop)[0])
+
+
 def peak_bytes(model, X, y):
     tracemalloc.start()
     model.fit(X, y)
@@ -223,7 +248,9 @@ def scale(data, cap):
 
 
 # Those that fork come first, before any peer has started threads in this process.
-SECTIONS = {f.__name__: f for f in (linear, kernel, scatter, small, prediction, statements, scale)}
+SECTIONS = {
+    f.__name__: f for f in (linear, kernel, scatter, small, prediction, statements, queries, scale)
+}
 
 
 def main():

@@ -95,6 +95,7 @@ class Predictor:
             self.points = (
                 training.kept[terms] if training.precomputed else arrays.gather(training.X, terms)
             )
+            self.classes = training.codes.reshape(len(used), -1)[terms, 0]
         self.width = len(terms)
         partitions: list[Regions | None] = [*training.partitions] or [None]
         self.layers = [
@@ -106,8 +107,9 @@ class Predictor:
         """Rows × binary problems."""
         first = self.layers[0]
         if self.kernel.uses_gamma and first.regions is None:  # one product, so no basis is held
-            tiles = self.kernel.tiles(X, self.points).take(slice(None), first.shared.columns)
-            return tiles.times(first.shared.coef) + first.shared.intercept
+            order = np.argsort(self.classes[first.shared.columns], kind="stable")
+            tiles = self.kernel.tiles(X, self.points).take(slice(None), first.shared.columns[order])
+            return tiles.times(first.shared.coef[order]) + first.shared.intercept
         cheap = self.kernel.kind == "linear"  # the basis is then X itself
         blocks = [slice(None)] if cheap else arrays.row_blocks(X.shape[0], self.width)
         return np.vstack([self._values(X if cheap else X[rows]) for rows in blocks])

@@ -12,6 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from lcfamily import arrays, checks
 from lcfamily.arrays import Array
 
+# Up to this many classes, a dense product counts votes faster than a sparse one.
+_FEW_CLASSES = 64
+
 
 class Split(NamedTuple):
     """A binary problem's rows, their labels ±1 or 0, and their class weights unless all are 1."""
@@ -123,8 +126,8 @@ class Targets:
         if self.scheme != "ovo":
             return decisions
         first, second = (arrays.indicator(c, len(self.classes)) for c in np.array(self.pairs).T)
-        votes = (decisions > 0) @ first + (decisions <= 0) @ second
-        confidence = decisions @ (first - second)
+        sides = first - second if len(self.classes) > _FEW_CLASSES else (first - second).toarray()
+        votes, confidence = (decisions > 0) @ sides + second.sum(axis=0), decisions @ sides
         return votes + confidence / (3 * (np.abs(confidence) + 1))  # under half a vote: ties only
 
     def labels(self, scores: Array) -> Array:

@@ -66,14 +66,22 @@ class Tiles:
         rows, columns = self._spans()
         rights = [self.right[span] for span in columns]
         product = np.zeros((self.shape[0], *coef.shape[1:]))
+        # With many outputs, as for pairs of classes, a tile's rows of `coef` may touch only a few.
+        outputs = [
+            np.flatnonzero(coef[span].any(axis=0)) if coef[0].size > 8 else ... for span in columns
+        ]
+        parts = [
+            coef[span][..., used] if used is not ... else coef[span]
+            for span, used in zip(columns, outputs, strict=True)
+        ]
 
         def band(span: slice) -> Array | None:
             left, mirrored = self.left[span], np.zeros_like(product) if self.symmetric else None
-            for other, right in zip(columns, rights, strict=True):
+            for other, right, used, part in zip(columns, rights, outputs, parts, strict=True):
                 if mirrored is not None and other.start < span.start:
                     continue
                 values = self.formula(left, right)
-                product[span] += values @ coef[other]
+                product[span, used] += values @ part
                 if mirrored is not None and other != span:
                     mirrored[other] = values.T @ coef[span]
             return mirrored

@@ -31,6 +31,7 @@ def piece_symbols(model: Any, costs: Costs, free: list[str]) -> list[str]:
     lines = [rf"{tex} = {piece(model, key)}" for key, tex in _SYMBOLS.items() if key in used]
     if "weight" in used:
         lines.append(r"q_i \text{ is the weight of row } i")
+        lines += [r"r_i \text{ includes the sample weight}"] * ("reward" in used)
     if costs.reweighting is not None:
         lines.append(
             rf"g_i \text{{ is the slope of }} {piece(model, 'loss')} \text{{ in the last round}}"

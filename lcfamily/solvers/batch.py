@@ -79,7 +79,7 @@ def _solve_all(
             residual,
             intercept,
             1e-12,
-            tol / 100,
+            tol / 10,
             _STEPS_A_ROW * n,
         )[0]
 
