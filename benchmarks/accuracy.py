@@ -39,10 +39,20 @@ def sample(folder, seed):
     return sets
 
 
+def methods(names, form, kernel, seed):
+    """The seed draws the partitions too, so that the mean is not that of one lucky draw."""
+    return {
+        name: (cls.paper if form == "printed" else cls)(
+            kernel=kernel, **({"random_state": seed} if hasattr(cls, "random_state") else {})
+        )
+        for name, cls in map(find_method, names)
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--methods", nargs="+", default=DEFAULT)
     parser.add_argument("--forms", nargs="+", default=["default", "printed"])
     arguments = parser.parse_args()
@@ -51,12 +61,10 @@ def main():
     table = {}
     for kernel in ("linear", "rbf"):
         for form in arguments.forms:
-            methods = {
-                name: (cls.paper if form == "printed" else cls)(kernel=kernel)
-                for name, cls in map(find_method, arguments.methods)
-            }
             studies = [
-                lcfamily.compare(methods, sets, cv=4, random_state=seed)
+                lcfamily.compare(
+                    methods(arguments.methods, form, kernel, seed), sets, cv=4, random_state=seed
+                )
                 for seed, sets in enumerate(samples)
             ]
             means = pd.DataFrame([100 * study.table.mean() for study in studies])

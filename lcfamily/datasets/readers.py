@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
 from sklearn.datasets import load_svmlight_file
 
 from lcfamily.arrays import Array
@@ -42,7 +43,11 @@ def read_dataset(
             return split_table(read_table(path), target, drop)
         if target is not None or drop:
             raise ValueError("this format has no named columns: leave out target and drop.")
-    except (ValueError, NotImplementedError) as error:
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"{path}: it is not UTF-8 text. Unpack it, or save it as UTF-8."
+        ) from error
+    except (ValueError, NotImplementedError, MatReadError) as error:
         raise ValueError(f"{path}: {error}") from error
     return X, y
 
@@ -51,6 +56,12 @@ def _read_matlab(path: Path) -> tuple[Any, Array]:
     variables = loadmat(path)
     for features, labels in _MATLAB_NAMES:
         if features in variables and labels in variables:
-            return variables[features].astype(np.float64), variables[labels].ravel()
+            X, y = variables[features], variables[labels]
+            if y.size != X.shape[0] or y.dtype == object:
+                raise ValueError(
+                    f"{features} is {X.shape} and {labels} is {y.shape}, of {y.dtype}: save one "
+                    "row a sample, and one number a sample as its label."
+                )
+            return X.astype(np.float64), y.ravel()
     found = [name for name in variables if not name.startswith("__")]
     raise ValueError(f"it holds the variables {found}: save the data as X and y.")

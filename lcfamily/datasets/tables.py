@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,11 @@ from lcfamily.arrays import Array
 
 # In order of precedence: where commas and another sign both split every line, commas are decimal.
 _SEPARATORS = ["\t", ";", "|", ",", " "]
-_MISSING = ["", "?", "na", "n/a", "#n/a", "nan", "null"]
+_MISSING = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null"]
 # Fewer rows than this may all differ, or rise, by chance.
 _ENOUGH_ROWS = 20
+# More values like "3 kg" than this are measurements, and not categories like "1st".
+_CATEGORIES = 10
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -25,8 +29,8 @@ def read_table(path: Path) -> pd.DataFrame:
     separator, rows = _split(text)
     cells = pd.DataFrame(rows).apply(lambda column: column.str.strip())
     cells = cells.mask(cells.apply(lambda column: column.str.lower()).isin(_MISSING))
-    cells = cells.dropna(how="all").dropna(how="all", axis=1)
-    if len(cells) < 2 or cells.shape[1] < 2:
+    cells = cells.dropna(how="all")
+    if len(cells) < 2 or cells.notna().any().sum() < 2:
         raise ValueError("no table was found: give one row a sample, with features and a label.")
     # A spreadsheet pads its title with empty cells.
     cells = cells.iloc[np.argmax(cells.notna().sum(axis=1) > 1) :]
@@ -47,8 +51,11 @@ def read_table(path: Path) -> pd.DataFrame:
         cells, numbers, is_text = cells.iloc[1:], numbers.iloc[1:], is_text.iloc[1:]
     for name, column in zip(names, cells, strict=True):
         stray = cells[column][is_text[column]]
-        grouped = stray.str.fullmatch(r"[-+]?\d+([,. ]\d+)+").any()
-        if len(stray) and (numeric[column] or grouped):
+        grouped = stray.str.fullmatch("[-+]?[0-9]+([,.' \u00a0\u202f][0-9]+)+").any()
+        with_units = (
+            stray[stray.str.fullmatch(r"[-+$€£]?\d[\d,.]*\s*\D{0,6}")].nunique() > _CATEGORIES
+        )
+        if len(stray) and (numeric[column] or grouped or with_units):
             raise ValueError(
                 f"column {name!r} holds numbers, but {stray.iloc[0]!r} is not a plain one: write "
                 "it without units or thousands separators, or as ? if it is missing."
@@ -59,7 +66,9 @@ def read_table(path: Path) -> pd.DataFrame:
 
 def _split(text: str) -> tuple[str, list[list[str]]]:
     """The separator that splits most lines alike, and the rows from the first such line on."""
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    lines = [line for line in text.splitlines() if line.strip()]
+    comments = list(takewhile(re.compile(r"#+(\s|$)").match, lines))
+    lines = lines[len(comments) :]
 
     def rows(separator: str, lines: list[str]) -> list[list[str]]:
         source = "\n".join(map(str.strip, lines) if separator == " " else lines)
@@ -76,7 +85,13 @@ def _split(text: str) -> tuple[str, list[list[str]]]:
                         f"the row {separator.join(row)[:60]!r} has {len(row)} cells, and most have "
                         f"{width}: mend or remove it."
                     )
-            return separator, found[start:]
+            # NumPy writes its header as a comment.
+            header = [
+                row
+                for row in rows(separator, [c.lstrip("# ") for c in comments[-1:]])
+                if len(row) == width
+            ]
+            return separator, header + found[start:]
     raise ValueError("no table was found: separate cells by commas, semicolons, tabs or spaces.")
 
 
@@ -96,7 +111,7 @@ def split_table(
 ) -> tuple[Any, Array]:
     """The features, as an array if they are all numbers, and the labels."""
     dropped = {_position(table, column) for column in drop}
-    kept = [i for i in range(table.shape[1]) if i not in dropped]
+    kept = [i for i, filled in enumerate(table.notna().any()) if filled and i not in dropped]
     label = kept[-1] if target is None else _position(table, target)
     y, X = table.iloc[:, label], table.iloc[:, [i for i in kept if i != label]]
 
@@ -110,14 +125,23 @@ def split_table(
     if problem:
         raise ValueError(f"the target, column {y.name!r}, {problem}: name the labels with target.")
     for name, column in X.items():
-        whole = column.dtype != float or not (column % 1).any()
-        if len(y) >= _ENOUGH_ROWS and whole and column.nunique() > 0.9 * len(y):
-            named = str(name).lower() in ("id", "index") or name == table.columns[0]
-            if named or column.dtype != float:
-                raise ValueError(f"column {name!r} looks like an identifier: name it in drop.")
+        if len(y) >= _ENOUGH_ROWS and _is_identifier(name, column):
+            raise ValueError(
+                f"column {name!r} looks like an identifier: name it in drop, or if it is a "
+                "feature, give it a header that says so."
+            )
 
     labels = y.to_numpy(dtype=np.int64 if y.dtype == float else str)
     return X.to_numpy() if (X.dtypes == float).all() else X.rename(columns=str), labels  # noqa: E721
+
+
+def _is_identifier(name: str | int, column: pd.Series) -> bool:
+    """Nearly all distinct: text, or integers that are so named, come first or count."""
+    if column.nunique() <= 0.9 * len(column) or (column.dtype == float and (column % 1).any()):
+        return False
+    if column.dtype != float or re.search(r"(?i:(^|[\W_])(id|index)$)|[a-z]I[dD]$", str(name)):
+        return True
+    return name == 0 or (isinstance(name, int) and (column.diff()[1:] == 1).all())
 
 
 def _position(table: pd.DataFrame, column: str | int) -> int:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,6 +16,7 @@ from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
 from lcfamily.estimator.parts import Starts
 from lcfamily.estimator.predictor import Predictor
+from lcfamily.estimator.targets import is_labelled
 from lcfamily.estimator.training import TrainingSet
 from lcfamily.geometry import Data, Kernel
 from lcfamily.solvers import Solver
@@ -109,7 +111,7 @@ class Classifier(ClassifierMixin, Declared):
         named = "feature_names_in_" in vars(self)
         if named or not (arrays.is_ready(X) and X.shape[1] == self.n_features_in_):
             X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        return self._predictor(arrays.canonical(X))
+        return self._targets.sign * self._predictor(arrays.canonical(X))
 
     def decision_function(self, X: ArrayLike) -> Array:
         """For two classes a value, positive for `classes_[1]`; else a score a class or label.
@@ -129,7 +131,22 @@ class Classifier(ClassifierMixin, Declared):
         check_is_fitted(self)
         if self._predictor.kernel.kind != "linear":
             raise AttributeError("coef_ exists only with kernel='linear'.")
-        return self._predictor.shared_coef()
+        return self._targets.sign * self._predictor.shared_coef()
+
+    @property
+    def intercept_(self) -> Array:
+        check_is_fitted(self)
+        return self._targets.sign * self._predictor.shared_intercept()
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. A semi-supervised method is scored on the labelled rows."""
+        if self.semi_supervised and np.ndim(y) == 1:
+            known = np.flatnonzero(is_labelled(np.asarray(y)))
+            weight = None if sample_weight is None else np.asarray(sample_weight)[known]
+            return accuracy_score(
+                np.asarray(y)[known].tolist(), self.predict(X)[known].tolist(), sample_weight=weight
+            )
+        return super().score(X, y, sample_weight)
 
     def _fit(
         self, models: list[Self], X: ArrayLike, y: ArrayLike, weight: ArrayLike | None
@@ -152,7 +169,7 @@ class Classifier(ClassifierMixin, Declared):
         self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], predictor: Any = None
     ) -> Self:
         """Set the fitted attributes, all at once: a fit that fails leaves an earlier one whole."""
-        attributes = self._support(training, fits) | self._attributes(training, fits)
+        attributes = support_attributes(training, fits) | self._attributes(training, fits)
         predictor = predictor or Predictor(training, [fit.functions for fit in fits])
         if type(X) is np.ndarray and "feature_names_in_" not in vars(self):
             self.n_features_in_ = X.shape[1]
@@ -165,8 +182,6 @@ class Classifier(ClassifierMixin, Declared):
         self.classes_, self.class_weight_ = training.targets.classes, training.class_weights
         self.certificates_ = [certificate for fit in fits for certificate in fit.certificates]
         self.certificate_ = max(self.certificates_, key=lambda each: each.gap, default=None)
-        self.alphas_ = [fit.alpha for fit in fits]
-        self.intercept_ = predictor.shared_intercept()
         self.n_iter_ = np.array([sum(fit.n_iter) for fit in fits])
         self.solver_ = "+".join(sorted(set[str]().union(*(fit.solvers for fit in fits))))
         return self
@@ -180,9 +195,6 @@ class Classifier(ClassifierMixin, Declared):
     def _partitions(self) -> list[Any]:
         """Unfitted partitions of the input space, which all tasks will share."""
         return []
-
-    def _support(self, training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
-        return support_attributes(training, fits)
 
     def _attributes(self, training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
         """The fitted attributes that only some fits have."""

@@ -2,9 +2,15 @@
 
 import dataclasses
 import inspect
+from difflib import get_close_matches
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from sklearn.base import BaseEstimator, clone
+
+_PIECES = (
+    *("scatter", "membership", "margin", "reward", "loss", "derived_kernel", "similarity"),
+    *("regulariser", "penalty", "constraints"),
+)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -32,6 +38,7 @@ class Declared(BaseEstimator):
                     f"The field {name!r} of {cls.__name__} would hide the method {name}(): "
                     "give the field another name."
                 )
+        _refuse_ignored_pieces(cls)
         # Without this, a new default written with no annotation would be ignored in silence.
         redefined = {name: field.type for name, field in inherited.items() if name in vars(cls)}
         cls.__annotations__ = redefined | annotations
@@ -60,3 +67,27 @@ class Declared(BaseEstimator):
             elif part is not None and part is getattr(type(self), name, None):
                 params[name] = clone(part)  # a field's default is shared by every instance
         return super().set_params(**params)
+
+
+def _refuse_ignored_pieces(cls: type) -> None:
+    """A piece that nothing would call must not yield a certified fit of another problem."""
+    ours = [base for base in cls.__mro__ if base.__module__.startswith("lcfamily.")]
+    if ours[0] is cls:
+        return
+    known = {name for base in ours for name in vars(base)}
+    own = {
+        n for b in cls.__mro__ if b not in ours for n, v in vars(b).items() if inspect.isfunction(v)
+    }
+    for name in sorted(own - known):
+        if name in _PIECES:
+            usable = ", ".join(piece for piece in _PIECES if piece in known)
+            raise TypeError(
+                f"{cls.__name__}.{name} would be ignored: "
+                f"{ours[0].__name__} has only the pieces {usable}."
+            )
+        meant = get_close_matches(name, set(_PIECES) - own, n=1, cutoff=0.85)
+        if meant and not name.startswith("_"):
+            raise TypeError(
+                f"{cls.__name__}.{name} would be ignored: the piece is spelt {meant[0]}. "
+                "If it is a helper, start its name with an underscore."
+            )

@@ -66,6 +66,13 @@ class BinaryFit:
         )
 
     @classmethod
+    def without_multipliers(
+        cls, functions: list[Piecewise], certificates: list[Certificate], n_iter: int, solver: str
+    ) -> Self:
+        none = np.zeros(0, dtype=np.intp)
+        return cls(functions, none, none, none, certificates, [], [max(n_iter, 1)], {solver}, {})
+
+    @classmethod
     def constant(cls, task: Task) -> Self:
         """For a task with one class, such as a label that no training row has."""
         functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
@@ -74,7 +81,12 @@ class BinaryFit:
 
 
 def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str, Any]:
-    """`support_`, `support_vectors_`, `n_support_` and `dual_coef_`, laid out as in `SVC`."""
+    """`support_`, `support_vectors_`, `n_support_` and `dual_coef_` as in `SVC`, and `alphas_`.
+
+    There are none for a fit whose multipliers are unknown.
+    """
+    if not all(len(fit.alpha) for fit in fits):
+        return {}
     targets, codes = training.targets, training.codes
     support = arrays.union([fit.support for fit in fits])
     if targets.scheme == "multilabel":
@@ -90,7 +102,7 @@ def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str
         dual_coef = np.zeros((len(targets.classes) - 1, len(support)))
         for (first, second), fit in zip(targets.pairs, fits, strict=True):
             row = np.where(codes[fit.support] == first, second - 1, first)
-            dual_coef[row, column[fit.support]] = fit.multipliers
+            dual_coef[row, column[fit.support]] = targets.sign * fit.multipliers
     else:
         dual_coef = np.zeros((len(fits), len(support)))
         for row, fit in zip(dual_coef, fits, strict=True):
@@ -102,6 +114,7 @@ def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str
         else arrays.gather(training.X, support),
         "n_support_": n_support,
         "dual_coef_": dual_coef,
+        "alphas_": [fit.alpha for fit in fits],
     }
 
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from lcfamily.estimator.training import TrainingSet
 from lcfamily.exceptions import ConvergenceWarning, PieceError
 from lcfamily.geometry.data import HIDDEN_FEATURES
 from lcfamily.geometry.neighbours import distinct_points, nearest
-from lcfamily.geometry.spaces import Function, Piecewise
 from lcfamily.solvers import Certificate
 
 _TRIAL_QUERIES = 8
@@ -79,29 +77,22 @@ class QueryPredictor:
         _, primal, dual, _ = self._solve(X)
         return [_worst(*bounds) for bounds in zip(primal, dual, strict=True)]
 
-    def trial_fits(self, training: TrainingSet) -> list[BinaryFit]:
+    def trial_fits(self) -> list[BinaryFit]:
         """Each binary problem's certificates with a few training points as queries."""
         points = self.around.points
         _, primal, dual, n_iter = self._solve(points[:: -(-points.shape[0] // _TRIAL_QUERIES)])
-        task = next(training.tasks())
-        empty = BinaryFit.of(
-            task, [Piecewise(Function.constant(0.0), {})], np.zeros(len(task.rows)), []
-        )
+        solver = self.method._solver().chosen
         return [
-            replace(
-                empty,
-                certificates=list(map(Certificate, upper.tolist(), lower.tolist())),
-                n_iter=[max(int(steps.max()), 1)],
-                solvers={self.method._solver().chosen},
+            BinaryFit.without_multipliers(
+                [], list(map(Certificate, upper.tolist(), lower.tolist())), int(steps.max()), solver
             )
             for upper, lower, steps in zip(primal.T, dual.T, n_iter.T, strict=True)
         ]
 
-    def shared_intercept(self) -> None:
-        """There is none."""
-
     def shared_coef(self) -> Array:
-        raise AttributeError("coef_ differs from query to query: use at(query).fit(X, y).coef_.")
+        raise AttributeError("coef_ and intercept_ differ by query: see at(query).fit(X, y).")
+
+    shared_intercept = shared_coef
 
     def _solve(self, X: Matrix) -> Array:
         """The decision value, both bounds and the iterations, each queries × binary problems."""

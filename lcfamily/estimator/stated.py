@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,24 +19,45 @@ from lcfamily.solvers.certificate import PRIMAL_ONLY
 
 Functions = Callable[[Task, dict[str, Array]], list[Piecewise]]
 
-# An interior-point solver leaves multipliers of about this relative size where they should be 0.
-_NOT_ZERO = 1e-6
 _FEASIBLE = 1e-6
 
 
-def solved_fit(task: Task, problem: cp.Problem, functions: Functions) -> BinaryFit:
-    """The fit that a solved problem's variables give, without a certificate."""
-    values = {name: variable.value for name, variable in problem.var_dict.items()}
+def solved_fit(
+    task: Task, problem: cp.Problem, statement: Statement, functions: Functions
+) -> BinaryFit:
+    """The fit, without a certificate, that a solved `problem` gives for the task's `statement`."""
+    values = _values(problem)
     if values.get("w") is None:
         raise ValueError(
             f"The problem has no value for 'w' (status: {problem.status}): solve one that is "
             "built on the variables of primal()."
         )
-    margins = [c.dual_value for c in problem.constraints if c.label == "margin"]
-    alpha = np.array(margins[0]) if margins else np.zeros(len(task.rows))
-    alpha[alpha < _NOT_ZERO * alpha.max()] = 0
-    solvers = {problem.solver_stats.solver_name} if problem.solver_stats else set()
-    return replace(BinaryFit.of(task, functions(task, values), alpha, []), solvers=solvers)
+    if not _is_about_the_same_data(problem, statement.problem(), values):
+        raise ValueError(
+            "The problem was built on other data or parameters: pass the X, y and sample_weight "
+            "that primal() was given, to the same method."
+        )
+    stats = problem.solver_stats
+    return BinaryFit.without_multipliers(
+        functions(task, values), [], stats.num_iters or 0, stats.solver_name
+    )
+
+
+def _values(problem: cp.Problem) -> dict[str, Array]:
+    return {name: variable.value for name, variable in problem.var_dict.items()}
+
+
+def _is_about_the_same_data(
+    solved: cp.Problem, fresh: cp.Problem, values: dict[str, Array]
+) -> bool:
+    for name in fresh.var_dict.keys() & values.keys():
+        if fresh.var_dict[name].shape != np.shape(values[name]):
+            return False
+        fresh.var_dict[name].value = values[name]
+    margins = [
+        c.expr.value for each in (solved, fresh) for c in each.constraints if c.label == "margin"
+    ]
+    return len(margins) != 2 or margins[1] is None or np.allclose(margins[0], margins[1], atol=1e-6)
 
 
 def fit_statement(
@@ -71,7 +91,6 @@ def fit_statement(
             stacklevel=2,
         )
     certificate = Certificate(float(problem.objective.value), -np.inf, 0.0, PRIMAL_ONLY, violation)
-    fit = solved_fit(task, problem, functions)
-    return replace(
-        fit, certificates=[certificate], n_iter=[max(int(budget.n_iter), 1)], solvers={name}
+    return BinaryFit.without_multipliers(
+        functions(task, _values(problem)), [certificate], int(budget.n_iter), name
     )

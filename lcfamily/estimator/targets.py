@@ -28,7 +28,7 @@ class Split(NamedTuple):
 class Targets:
     """The `classes`, and the `scheme` that splits them: binary, ovo, ovr or multilabel.
 
-    As in `SVC`, +1 is `classes[1]` where there are two, and the first of each pair in ovo.
+    In a pair of classes, the later one is +1, however many there are.
     """
 
     classes: Array
@@ -42,7 +42,7 @@ class Targets:
         A `semi_supervised` method's unlabelled rows have the label and the number −1.
         """
         if semi_supervised and y.ndim == 1:
-            labelled = y != ("-1" if y.dtype.kind == "U" else -1)
+            labelled = is_labelled(y)
             if len(np.unique(y[labelled])) < 2 and not labelled.all():
                 raise ValueError(
                     "The label -1 marks an unlabelled row, as in scikit-learn, and the other rows "
@@ -78,8 +78,13 @@ class Targets:
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        """The classes of each ovo problem, +1 first."""
+        """The classes of each ovo problem."""
         return list(combinations(range(len(self.classes)), 2))
+
+    @property
+    def sign(self) -> int:
+        """The factor that gives `SVC`'s signs, which in ovo favour the first class of a pair."""
+        return -1 if self.scheme == "ovo" else 1
 
     def class_weights(self, class_weight: Any, codes: Array, weight: Array) -> Array:
         """A cost factor for each class or, with several labels, for each label's 0 and 1."""
@@ -107,7 +112,7 @@ class Targets:
         if self.scheme == "ovo":
             unlabelled, *members = arrays.groups(codes + 1, len(self.classes) + 1)
             sides = (
-                (np.sort(np.concatenate([unlabelled, members[first], members[second]])), first)
+                (np.sort(np.concatenate([unlabelled, members[first], members[second]])), second)
                 for first, second in self.pairs
             )
         else:
@@ -135,6 +140,11 @@ class Targets:
         if self.scheme == "multilabel":
             return (scores > 0).astype(self.dtype)
         return self.classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+
+def is_labelled(y: Array) -> Array:
+    """Which rows have a label, for a semi-supervised method."""
+    return y != ("-1" if y.dtype.kind == "U" else -1)
 
 
 def _signs(positive: Array) -> Array:

@@ -95,7 +95,9 @@ class TrainingSet:
             if partitions:
                 raise ValueError(HIDDEN_FEATURES)
             self.X = arrays.take(self.X.T, self.kept).T
-        whole = Data.unchecked(None if self.precomputed else self.X, np.zeros(len(y)), self.weight)
+        whole = Data.unchecked(
+            None if self.precomputed else self.X, np.zeros(len(y)), self.weight, self.kept
+        )
         if (derived := model.derived_kernel(self.kernel, whole)) is not self.kernel:
             self.kernel = Kernel(derived)
         cache_bytes = 2**20 * checks.number("cache_size", model.cache_size, above=0)
@@ -118,7 +120,9 @@ class TrainingSet:
                 if self.precomputed
                 else arrays.take(self.X, rows)
             )
-            data = Data.unchecked(X, y, arrays.take(self.weight, rows))
+            data = Data.unchecked(
+                X, y, arrays.take(self.weight, rows), arrays.take(self.kept, rows)
+            )
             regions = [region[rows] for region in self._regions]
             memory = shared if len(rows) == len(self.kept) else {}
             cost = data.weight if class_weight is None else data.weight * class_weight

@@ -41,7 +41,9 @@ def export(
     """
     check_is_fitted(model)
     if not isinstance(model, Method) or model._predictor.kernel.kind != "linear":
-        raise ValueError(f"Exact certificates are for kernel='linear', and not for {model!r}.")
+        raise ValueError(
+            f"Exact certificates need one problem a fit and kernel='linear', unlike {model!r}."
+        )
     training = model._training_set(X, y, sample_weight)
     _check_size(math.prod(training.X.shape))
     tasks = list(training.tasks())

@@ -22,6 +22,7 @@ class Data:
         X: the rows, as a read-only float64 array. Sparse input is made dense only if this is read.
         y: their labels. In a method's pieces these are ±1.
         weight: their masses q, all positive. An integer mass stands for that many equal rows.
+        rows: their places in the data given to `fit`, by which to look up anything else about them.
         graphs: the graphs asked for so far, by `(n_neighbors, sigma, among)`.
 
     >>> data = Data([[0.0], [1.0], [3.0], [9.0]], [1, 1, 1, -1])
@@ -39,17 +40,17 @@ class Data:
         weight = arrays.as_weight(weight, len(y))
         if not weight.all():
             raise ValueError(f"weight is 0 in row {weight.argmin()}: leave such rows out of Data.")
-        self._hold(X, y, weight)
+        self._hold(X, y, weight, np.arange(len(y)))
 
     @classmethod
-    def unchecked(cls, X: Matrix | None, y: Array, weight: Array) -> Self:
+    def unchecked(cls, X: Matrix | None, y: Array, weight: Array, rows: Array) -> Self:
         """From arrays that are already valid. X is None where only a kernel matrix is known."""
         data = cls.__new__(cls)
-        data._hold(X, y, weight)
+        data._hold(X, y, weight, rows)
         return data
 
-    def _hold(self, X: Matrix | None, y: Array, weight: Array) -> None:
-        self._X, self.y, self.weight = X, y, weight
+    def _hold(self, X: Matrix | None, y: Array, weight: Array, rows: Array) -> None:
+        self._X, self.y, self.weight, self.rows = X, y, weight, rows
         self.graphs: dict[tuple[int, float | str, str], Graph] = {}
 
     @cached_property

@@ -99,7 +99,7 @@ class Scatter:
 
 def _as_operator(R: Operator, n_rows: int) -> LinearOperator:
     if not (sparse.issparse(R) or isinstance(R, LinearOperator)):
-        R = np.asarray(R, dtype=np.float64)
+        R = np.atleast_2d(np.asarray(R, dtype=np.float64))
     if len(R.shape) != 2 or R.shape[1] != n_rows:
         raise PieceError(
             f"The scatter operator has shape {R.shape}, but it acts on {n_rows} rows: return R "

@@ -49,7 +49,7 @@ class BilateralFSVM(SVM):
     doubt: float = 0.5
 
     def loss(self, data: Data) -> PiecewiseLinear:
-        around = data.graph(self.n_neighbors, among="all").local_means(data.y)
+        around = data.graph(self.n_neighbors, among="all").local_means(data.y).round(14)
         other = checks.number("doubt", self.doubt, least=0, most=1) * np.clip(
             (1 - data.y * around) / 2, 0, 1
         )

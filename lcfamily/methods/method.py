@@ -105,10 +105,11 @@ class Method(Classifier):
         """A fitted copy of this method that predicts with a solved problem's variables.
 
         `problem` is `primal(X, y, sample_weight)`, or any problem made from its variables. The
-        copy has no certificate, since the problem may have been edited.
+        copy has no certificate and no multipliers, since the problem may have been edited.
         """
         training = self._training_set(X, y, sample_weight)
-        fit = solved_fit(training.only_task(), problem, self._functions)
+        task = training.only_task()
+        fit = solved_fit(task, problem, self._primal_statement(task), self._functions)
         return clone(self)._store(X, training, [fit])
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:

@@ -82,14 +82,9 @@ class QuerySVM(Classifier):
         training, solver = self._training_set(X, y, weight), self._solver()
         for model in models:
             predictor = QueryPredictor(training, clone(model))
-            fits = predictor.trial_fits(training)
+            fits = predictor.trial_fits()
             warn_if_uncertified(type(self).__name__, model.C, solver, training, fits)
             model._store(X, training, fits, predictor)
-            for name in ("intercept_", "alphas_"):  # they differ from query to query
-                delattr(model, name)
-
-    def _support(self, *_: Any) -> dict[str, Any]:
-        return {}
 
 
 class _AtQuery(SVM):

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from lcfamily import checks
 from lcfamily.arrays import Array, ArrayLike
+from lcfamily.estimator.targets import is_labelled
 from lcfamily.study.preparation import as_table, preparation
 
 
@@ -96,6 +97,8 @@ def _check_classes(dataset: str, y: Array, cv: int) -> None:
 
 def _fold(estimator: Any, X: Any, y: Array, train: Array, test: Array, scoring: Any) -> dict:
     pipeline = make_pipeline(preparation(X), clone(estimator))
+    if getattr(estimator, "semi_supervised", False) and not is_labelled(y).all():
+        y = np.unique(y, return_inverse=True)[1]  # here −1 is a class like any other
     rows = getattr(X, "iloc", X)
     start = time.perf_counter()
     model = pipeline.fit(rows[train], y[train])[-1]

@@ -19,6 +19,7 @@ def read(tmp_path, text, **options):
     [
         CLEAN,
         "u,v,label\n" + CLEAN,
+        "# measured, twice, by hand\n" + CLEAN,
         "My data\n\nu,v,label\n" + CLEAN,
         "My data,,\n,,\nu,v,label\n" + CLEAN + ",,\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
@@ -48,6 +49,12 @@ def test_columns_by_name_or_position(tmp_path, target):
         (CLEAN + "1,2\n" + CLEAN, "'1,2' has 2 cells"),
         (CLEAN + "4 kg,2,b\n", "'4 kg' is not a plain one"),
         ("1,234;a\n2,500;b\n", "thousands"),
+        (CLEAN + "#DIV/0!,2,b\n", "'#DIV/0!' is not a plain one"),
+        ("".join(f"1,{i}.5 kg,{i % 2}\n" for i in range(15)), "without units"),
+        (
+            "u,sample_id,c\n" + "".join(f"0.5,{7 * i},{i % 2}\n" for i in range(30)),
+            "'sample_id' looks",
+        ),
         ("1,0.5\n2,0.7\n", "column 1, is continuous"),
         ("1,a\n2,\n3,b\n", "missing in 1 rows"),
         ("".join(f"{i},{i % 3},{i % 2}\n" for i in range(30)), "column 0 looks like an identifier"),
@@ -84,3 +91,16 @@ def test_libsvm_and_matlab(tmp_path):
 def test_public_files(name, options, shape, n_classes):
     X, y = read_dataset(real_data(name), **options)
     assert (X.shape, len(set(y))) == (shape, n_classes)
+
+
+def test_positions_are_the_files_own_and_no_row_is_lost(tmp_path):
+    X, y = read(tmp_path, "#f00,,0.5,1,0\nred,,1.5,0,0\n#f00,,2.5,1,1\n", target=3)
+    assert (X.shape, y.tolist()) == ((3, 3), [1, 0, 1])
+    X, y = read(tmp_path, "# label,u\n1,0.5\n0,1.5\n", target="label")
+    assert (X.tolist(), y.tolist()) == ([[0.5], [1.5]], [1, 0])
+
+
+def test_another_encoding_is_named(tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN, encoding="utf-16")
+    with pytest.raises(ValueError, match="save it as UTF-8"):
+        read_dataset(tmp_path / "data.csv")

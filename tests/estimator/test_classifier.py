@@ -162,8 +162,8 @@ def test_pairs_equal_separate_fits():
     model = LCPSVM(kernel="rbf", gamma=0.5).fit(X, y)
     for column, (first, second) in enumerate([(0, 1), (0, 2), (1, 2)]):
         rows = np.isin(y, (first, second))
-        pair = clone(model).fit(X[rows], y[rows] == first)
-        np.testing.assert_allclose(model.binary_decisions(X)[:, column], pair.decision_function(X))
+        pair = clone(model).fit(X[rows], y[rows] == second)
+        np.testing.assert_allclose(model.binary_decisions(X)[:, column], -pair.decision_function(X))
         assert model.sigma_[column] == pair.sigma_
     assert model.certificate_.gap == max(c.gap for c in model.certificates_)
 

@@ -229,3 +229,39 @@ def test_a_class_that_no_module_holds_runs_in_several_processes():
     methods = {"mine": namespace["Mine"](k=3), "plain": SVM(C=1 / 3)}
     table = lcfamily.compare(methods, {"blobs": (X, Y)}, n_jobs=2).table
     assert table.loc["blobs", "mine"] == table.loc["blobs", "plain"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "message"),
+    [
+        (lcfamily.LocSVM, "constraints", "has only the pieces derived_kernel, similarity"),
+        (LSSVM, "scatter", "LSSVM has only the pieces"),
+        (SVM, "regularizer", "spelt regulariser"),
+        (SVM, "constraint", "spelt constraints"),
+    ],
+)
+def test_a_piece_that_would_be_ignored_is_refused(base, name, message):
+    with pytest.raises(TypeError, match=message):
+        variant(base, **{name: lambda _: 1.0})
+
+
+def test_a_signed_piece_means_the_same_with_more_classes():
+    x, labels = np.arange(30.0)[:, None], np.arange(30) // 10
+    model = variant(constraints=lambda p: p.w >= 0)().fit(x, labels)
+    assert model.score(x, labels) == 1
+    assert not hasattr(model, "dual_coef_")
+
+
+def test_pieces_can_look_up_the_callers_rows():
+    points, labels = three_blobs()
+    trust, weight = 1 + np.arange(51) % 3, np.arange(51) % 5 > 0
+    model = variant(membership=lambda data: trust[data.rows])().fit(points, labels, weight)
+    assert_same_decisions(model, SVM().fit(points, labels, trust * weight), points)
+
+
+@pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None)])
+def test_the_way_back_refuses_other_data(rows):
+    problem = SVM(kernel="rbf").primal(X, Y)
+    optimum(problem)
+    with pytest.raises(ValueError, match="other data"):
+        SVM(kernel="rbf").from_solution(problem, X[rows], Y[rows])

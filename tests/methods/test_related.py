@@ -22,6 +22,7 @@ from lcfamily import (
     LapSVM,
     LocSVM,
     PStableHash,
+    compare,
 )
 from tests.support import assert_same_decisions, blobs, both_kernels, optimum, queries, three_blobs
 
@@ -153,3 +154,10 @@ def test_per_query_weights_storage_solvers_and_copies(method, kernel):
     other = method(n_neighbors=10, kernel=kernel, solver="CLARABEL").fit(*repeated)
     assert_same_decisions(pickle.loads(pickle.dumps(model)), other, points[::5], atol=1e-4)
     assert model.score(points, labels) > 0.8
+
+
+def test_lapsvm_is_scored_on_labelled_rows_and_compared_on_all():
+    partial = np.where(np.arange(60) % 3, -1, Y > 0)
+    model = LapSVM().fit(X, partial)
+    assert model.score(X, partial) == np.mean(model.predict(X[::3]) == partial[::3])
+    assert compare({"LapSVM": LapSVM()}, {"blobs": (X, Y)}).table.iloc[0, 0] > 0.7
