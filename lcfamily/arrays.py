@@ -183,6 +183,15 @@ def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
+def numbered(labels: Array) -> Array:
+    """Each label's place among the distinct ones, in order."""
+    first = labels == labels[0]
+    other = labels[first.argmin()]
+    if (first | (labels == other)).all():  # one or two labels need no sort
+        return (labels > min(labels[0], other)).astype(np.intp)
+    return np.unique(labels, return_inverse=True)[1]
+
+
 def groups(labels: Array, n_groups: int) -> list[Array]:
     """For each label from 0 to `n_groups` − 1, the ascending rows that have it."""
     ends = np.cumsum(np.bincount(labels, minlength=n_groups))

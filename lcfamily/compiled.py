@@ -26,8 +26,11 @@ def compiled(function: Callable) -> Any:
 
 
 def inlined(function: Callable) -> Any:
-    """For a step of a compiled loop, where a call would cost more than the work."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    """For a step of a compiled loop, where a call would cost more than the work.
+
+    It may not allocate. In return its arrays are not reference-counted, which threads contend for.
+    """
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
 
 
 @intrinsic

@@ -82,6 +82,11 @@ class Data:
 
     def class_means(self, values: Matrix) -> Matrix:
         """For each row, the weighted mean of `values` over the rows of its class."""
-        classes, label = np.unique(self.y, return_inverse=True)
-        share = self.weight / np.bincount(label, self.weight)[label]
-        return (arrays.indicator(label, len(classes), share).T @ values)[label]
+        label, averaging = self._classes
+        return arrays.gather(averaging @ values, label)
+
+    @cached_property
+    def _classes(self) -> tuple[Array, Matrix]:
+        label = arrays.numbered(self.y)
+        mass = np.bincount(label, self.weight)
+        return label, arrays.indicator(label, len(mass), self.weight / mass[label]).T

@@ -111,12 +111,12 @@ def neighbour_graph(
         sigma = checks.number("sigma", sigma, above=0, infinite=True, also="'auto'")
 
     # Nodes are numbered in lexicographic order, so a tie goes to the lower number.
-    classes, label = np.unique(np.zeros_like(y) if among == "all" else y, return_inverse=True)
+    label = np.zeros(len(y), dtype=np.intp) if among == "all" else arrays.numbered(y)
     first, node = distinct_points(X, label)
     mass = np.bincount(node, weight)
 
     links = []
-    for members in arrays.groups(label[first], len(classes)):
+    for members in arrays.groups(label[first], label.max() + 1):
         if among == "other":
             pool = np.setdiff1d(np.arange(len(first)), members)
             index, distance = nearest(X[first[pool]], X[first[members]], k)

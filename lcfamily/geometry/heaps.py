@@ -1,16 +1,14 @@
 """The nearest candidates of many queries, from tiles of rounded squared distances."""
 
 import threading
+from typing import Any
 
 import numpy as np
 
 from lcfamily import threads
 from lcfamily.arrays import Array
-from lcfamily.compiled import compiled
+from lcfamily.compiled import compiled, inlined
 from lcfamily.geometry.tiles import SIDE, Tiles
-
-# Most stretches of this many distances hold nothing near, which one vector test shows.
-_STRETCH = 64
 
 
 def least_in_rows(tiles: Tiles, m: int) -> tuple[Array, Array]:
@@ -18,25 +16,32 @@ def least_in_rows(tiles: Tiles, m: int) -> tuple[Array, Array]:
     n, dtype = tiles.shape[0], tiles.left.dtype
     rows, columns = (threads.spans(size, 3 * SIDE // 2) for size in tiles.shape)
     rights = [tiles.right[span] for span in columns]
-    heaps: dict[int, tuple[Array, Array, Array]] = {}  # one set a thread
+    heaps: dict[int, tuple[Array, Array]] = {}  # one set a thread
+    # Any thread's m-th least is a valid bar for all, so a lost update only costs some time.
+    worst = np.full(n, np.inf, dtype)
 
     def band(span: slice) -> None:
         if (thread := threading.get_ident()) not in heaps:
-            heaps[thread] = (
-                np.full((n, m), np.inf, dtype),
-                np.zeros((n, m), np.intp),
-                np.full(n, np.inf, dtype),
-            )
+            heaps[thread] = np.full((n, m), np.inf, dtype), np.zeros((n, m), np.int32)
         left = tiles.left[span]
         for other, right in zip(columns, rights, strict=True):
             if not (tiles.symmetric and other.start < span.start):
                 mirror = tiles.symmetric and other != span
-                _offer(tiles.formula(left, right), span.start, other.start, mirror, *heaps[thread])
+                _offer(
+                    tiles.formula(left, right),
+                    span.start,
+                    other.start,
+                    mirror,
+                    *heaps[thread],
+                    worst,
+                )
 
     threads.each(band, rows)
-    values, places, _ = (np.hstack(parts) for parts in zip(*heaps.values(), strict=True))
+    values, places = (np.hstack(parts) for parts in zip(*heaps.values(), strict=True))
     order = np.argsort(values, axis=1)[:, :m]
-    return np.take_along_axis(places, order, 1), np.take_along_axis(values, order[:, -1:], 1)[:, 0]
+    return np.take_along_axis(places, order, 1).astype(np.intp), np.take_along_axis(
+        values, order[:, -1:], 1
+    )[:, 0]
 
 
 @compiled
@@ -44,34 +49,67 @@ def _offer(
     tile: Array, row: int, column: int, mirror: bool, values: Array, places: Array, worst: Array
 ) -> None:
     """Offer each entry to its row's heap and, if `mirror`, to the heap of its column."""
+    # Few entries matter. Vector compares mark them, and the marks are then read eight at a time.
+    words = np.zeros(tile.shape[1] // 8 + 1, np.uint64)
+    marks, bars = (
+        words.view(np.uint8),
+        worst[column : column + tile.shape[1]] if mirror else worst[:0],
+    )
+    _scan(tile, row, column, values, places, worst, bars, marks, words)
+
+
+@inlined
+def _scan(
+    tile: Array,
+    row: int,
+    column: int,
+    values: Array,
+    places: Array,
+    worst: Array,
+    bars: Array,
+    marks: Array,
+    words: Array,
+) -> None:
     for i in range(tile.shape[0]):
-        for start in range(0, tile.shape[1], _STRETCH):
-            first, last = np.uint64(start), np.uint64(min(start + _STRETCH, tile.shape[1]))
-            own, offset, hits = worst[row + i], np.uint64(column), np.int32(0)
-            if mirror:
-                for j in range(first, last):
-                    hits = np.int32(hits | (tile[i, j] < max(own, worst[offset + j])))
-            else:
-                for j in range(first, last):
-                    hits = np.int32(hits | (tile[i, j] < own))
-            for k in range(start, min(start + _STRETCH, tile.shape[1]) if hits else start):
-                if tile[i, k] < worst[row + i]:
-                    worst[row + i] = push(values[row + i], places[row + i], tile[i, k], column + k)
-                if mirror and tile[i, k] < worst[column + k]:
-                    worst[column + k] = push(
-                        values[column + k], places[column + k], tile[i, k], row + i
-                    )
+        if _mark(tile[i], worst[row + i], bars, marks):
+            for word in range(len(words)):
+                if words[word] == 0:
+                    continue
+                for k in range(8 * word, 8 * word + 8):
+                    if marks[k] & 1 and tile[i, k] < worst[row + i]:
+                        top = push(values, places, row + i, tile[i, k], column + k)
+                        worst[row + i] = min(top, worst[row + i])
+                    if marks[k] & 2:
+                        top = push(values, places, column + k, tile[i, k], row + i)
+                        worst[column + k] = min(top, worst[column + k])
 
 
-@compiled
-def push(values: Array, places: Array, value: float, place: int) -> float:
-    """Replace the top of a heap that has its largest value there. Gives the new top."""
-    at = 0
-    while 2 * at + 1 < len(values):
+@inlined
+def _mark(entries: Array, own: float, bars: Array, marks: Array) -> Any:
+    """1 where an entry is under its row's bar, plus 2 where it is under its column's."""
+    found = np.uint8(0)
+    if len(bars):
+        for j in range(len(entries)):
+            marks[j] = mark = np.uint8((entries[j] < own) | ((entries[j] < bars[j]) << 1))
+            found = np.uint8(found | mark)
+    else:
+        for j in range(len(entries)):
+            marks[j] = mark = np.uint8(entries[j] < own)
+            found = np.uint8(found | mark)
+    return found
+
+
+@inlined
+def push(values: Array, places: Array, heap: int, value: float, place: int) -> float:
+    """Replace the largest value of the heap in one row. Gives the new largest."""
+    at, size = 0, values.shape[1]
+    if value >= values[heap, 0]:
+        return values[heap, 0]
+    while 2 * at + 1 < size:
         child = 2 * at + 1
-        child += child + 1 < len(values) and values[child + 1] > values[child]
-        if values[child] <= value:
+        child += values[heap, min(child + 1, size - 1)] > values[heap, child]
+        if values[heap, child] <= value:
             break
-        values[at], places[at], at = values[child], places[child], child
-    values[at], places[at] = value, place
-    return values[0]
+        values[heap, at], places[heap, at], at = values[heap, child], places[heap, child], child
+    values[heap, at], places[heap, at] = value, place
+    return values[heap, 0]

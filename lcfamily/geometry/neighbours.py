@@ -47,7 +47,11 @@ def distinct_points(X: Matrix, labels: Array) -> tuple[Array, Array]:
 
     Gives the first row of each, and each row's number.
     """
-    label = np.unique(labels, axis=0 if labels.ndim > 1 else None, return_inverse=True)[1].ravel()
+    label = (
+        np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+        if labels.ndim > 1
+        else arrays.numbered(labels)
+    )
     key = lexicographic_rank(X) * (label.max() + 1) + label
     _, first, number = np.unique(key, return_index=True, return_inverse=True)
     return first, number

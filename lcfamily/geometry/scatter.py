@@ -25,7 +25,9 @@ def within_class(data: Data) -> Operator:
 
     def forward(F: Array) -> Array:
         F = F.reshape(len(root), -1)
-        return root * (F - data.class_means(F))
+        residuals = data.class_means(F)
+        np.subtract(F, residuals, out=residuals)
+        return np.multiply(root, residuals, out=residuals)
 
     def backward(G: Array) -> Array:
         return root * forward(

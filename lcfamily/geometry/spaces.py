@@ -91,8 +91,12 @@ class LinearSpace:
 
     def total_scatter(self, weight: Array) -> float:
         """The size beside which a scatter on these points may be rounding."""
-        about_mean = arrays.spread(self.X, arrays.mean(self.X, weight))
-        return float(weight @ (about_mean + EPS * arrays.squared_norms(self.X)))
+        norms, centre = (
+            weight @ arrays.squared_norms(self.vectors),
+            arrays.mean(self.vectors, weight),
+        )
+        offset = 0 if self.origin is None else weight.sum() * self.origin @ self.origin
+        return float(max(norms - weight.sum() * centre @ centre, 0) + EPS * (norms + offset))
 
     def hyperplane(self, w: Array, b: float) -> Function:
         """w·φ(x) + b."""

@@ -35,9 +35,9 @@ class LocalMetrics:
         roots = (correlation_root(X[rows], weight[rows]) for rows in self.members)
         self.metrics = [rule.metric(root, reference) for root in roots]
 
-    def power(self, p: float) -> Array:
+    def power(self, p: float, out: Array | None = None) -> Array:
         """M_lᵖ x for each row x, l being its region."""
-        product = np.empty_like(self.X)
+        product = np.empty_like(self.X) if out is None else out
         for rows, metric in zip(self.members, self.metrics, strict=True):
             product[rows] = metric.power(self.X[rows], p)
         return product
@@ -70,18 +70,23 @@ class Coupling:
 
     def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: list) -> Reduction:
         local = LocalMetrics(explicit_rows(space, self.constant), weight, region, self.rule)
-        features = Regional(local.power(1) / np.sqrt(self.lam), local.power(0.5), region)
+        shared, metrics = local.power(1), local.metrics
+        shared /= np.sqrt(self.lam)
+        # With a constant, the rows are already a copy, which is needed no longer.
+        features = Regional(
+            shared, local.power(0.5, out=local.X if self.constant else None), region
+        )
 
         def function(u: Array) -> Piecewise:
             w, *offsets = u.reshape(len(names) + 1, -1)
             w = w / np.sqrt(self.lam)
             pieces = {
                 name: (0.0, self.hyperplane(space, metric.power(w, 1) + metric.power(v, 0.5)))
-                for name, metric, v in zip(names, local.metrics, offsets, strict=True)
+                for name, metric, v in zip(names, metrics, offsets, strict=True)
             }
             return Piecewise(self.hyperplane(space, w), pieces)
 
-        return Reduction(features, function, [metric.blend for metric in local.metrics])
+        return Reduction(features, function, [metric.blend for metric in metrics])
 
     def _kernelised(self, space: Space, weight: Array, region: Array, names: list) -> Reduction:
         # M_l x = Σⱼ Aᵢⱼ xⱼ over the region of x = xᵢ, so the dual kernel is AKAᵀ/λ + blocks of AK.

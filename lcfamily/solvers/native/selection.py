@@ -58,13 +58,13 @@ def _pressures(
 @compiled
 def largest(values: Array, count: int) -> Array:
     """The places of the `count` largest values above −∞."""
-    heap, places = np.empty(count), np.empty(count, np.int64)
+    heaps, where = np.empty((1, count)), np.empty((1, count), np.int64)
     for k in range(count):
-        heap[k], places[k] = np.inf, -1
-    worst = np.inf
+        heaps[0, k], where[0, k] = np.inf, -1
+    worst, places = np.inf, where[0]
     for i in range(len(values)):
         if -values[i] < worst:
-            worst = push(heap, places, -values[i], i)
+            worst = push(heaps, where, 0, -values[i], i)
     found = 0
     for k in range(count):
         if places[k] >= 0:
