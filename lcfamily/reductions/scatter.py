@@ -63,7 +63,9 @@ def _deformed(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -
     system *= blend.weight
     system[np.diag_indices(len(K))] += blend.identity
     factors = linalg.lu_factor(system, overwrite_a=True)
-    deformed = linalg.lu_solve(factors, K, trans=1)
+    deformed = np.empty_like(K)
+    for rows in arrays.row_blocks(*K.shape):  # in blocks, so that Ctrl-C is heard between them
+        deformed[rows] = linalg.lu_solve(factors, K[rows].T, trans=1, check_finite=False).T
     features = Gram((deformed + deformed.T) / 2, source=K.diagonal() / blend.identity)
     return Reduction(features, lambda c, b: space.expansion(linalg.lu_solve(factors, c), b), blend)
 

@@ -137,13 +137,10 @@ def _certified(problem: Canonical, solutions: Iterator[Solution]) -> Iterator[_C
 def _first_within(tol: float, candidates: Iterator[_Certified]) -> _Certified:
     best = next(candidates)
     while best[1].gap > tol and (candidate := next(candidates, None)):
-        if (
-            candidate[1].gap > tol
-            and _width(candidate) >= _width(best)
-            and best[1].is_mostly_rounding
-        ):
+        if candidate[1].gap <= tol or _width(candidate) < _width(best):
+            best = candidate
+        elif best[1].is_mostly_rounding:
             break
-        best = candidate if candidate[1].gap <= tol else min(best, candidate, key=_width)
     return best
 
 

@@ -71,12 +71,8 @@ class _Search:
     ) -> None:
         features = problem.features
         assert isinstance(features, Kernelised)
-        self.features, self.equality, self.size, self.budget = (
-            features,
-            problem.intercept,
-            size,
-            budget,
-        )
+        self.features, self.equality = features, problem.intercept
+        self.size, self.budget = size, budget
         self.tiles = features.tiles.single() if single else features.tiles
         # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
         self.columns = Columns(self.tiles, features.cache_bytes * 0.75, features.X.size / len(beta))
