@@ -238,3 +238,15 @@ def test_threads_do_not_change_the_result(model, n, d):
         with threadpool_limits(n_threads):
             values.append(model.fit(X, y).decision_function(X[:1000]))
     np.testing.assert_allclose(*values, atol=1e-9)
+
+
+def test_newton_on_equal_points_where_only_the_intercept_can_move():
+    problem = Canonical(Vectors(np.full((3, 2), 3.0)), Loss.hinge(np.array([-1, 1, -1]), 1e-3))
+    assert_matches_clarabel(problem, best_certificate(problem, METHODS["newton"][1]))
+
+
+def test_working_sets_reach_a_tight_gap_on_a_nearly_singular_kernel():
+    X, y = noisy(2600, 2)
+    y[::3] *= -1
+    model = SVM(kernel="rbf", C=100, fit_intercept=False, tol=1e-8, solver="native", max_iter=3000)
+    assert model.fit(X[:, :1], y).certificate_.gap <= 1e-8

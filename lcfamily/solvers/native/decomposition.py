@@ -33,7 +33,9 @@ _SINGLE_NOISE = 0.02
 # that little work is lost if some were wrong.
 _FIRST_LOOK = 0.005
 _SINGLE_ATTEMPTS, _ATTEMPTS = 4, 7
-_STALLED_REVIEWS = 30
+# After so many reviews without halving the gap, sets with few free rows are solved more exactly.
+# After the larger number without any gain, the attempt ends.
+_SLOW_REVIEWS, _STALLED_REVIEWS = 10, 30
 
 
 def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution]:
@@ -46,8 +48,8 @@ def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution
     for attempt in range(_ATTEMPTS):
         single = noise < _SINGLE_NOISE and attempt < _SINGLE_ATTEMPTS
         search = _Search(problem, signed, beta, single, size, budget)
-        search.run(aim)
-        size = search.size
+        finished = search.run(aim)
+        size, noise = search.size, noise if finished else np.inf
         del search  # and its cache
         alpha = problem.feasible(y * beta)
         beta = y * alpha
@@ -72,7 +74,8 @@ class _Search:
         features = problem.features
         assert isinstance(features, Kernelised)
         self.features, self.equality = features, problem.intercept
-        self.size, self.budget = size, budget
+        self.size, self.budget, self.hard = size, budget, size > _MANY_FREE_SET
+        self.inner = _INNER
         self.tiles = features.tiles.single() if single else features.tiles
         # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
         self.columns = Columns(self.tiles, features.cache_bytes * 0.75, features.X.size / len(beta))
@@ -87,21 +90,21 @@ class _Search:
             4 * EPS * features.squared_norms.max(),
         )
 
-    def run(self, aim: float) -> None:
-        """Until the estimated gap on all rows is within `aim`, or progress ends."""
+    def run(self, aim: float) -> bool:
+        """Until the estimated gap on all rows is within `aim`. False if progress ends first."""
         look = _FIRST_LOOK
         while True:
             reached = self._descend(aim, look)
             self._restore()
             if not reached or relative(self.active.survey(self.equality)[0], self.dual) <= aim:
-                return
+                return reached
             look = 0.0
             self._shrink()
 
     def _descend(self, aim: float, look: float) -> bool:
         """Work on the active rows until their gap is within `aim`. False if it could not be."""
         recent, best, stalls = np.zeros(0, dtype=np.intp), self.dual, 0
-        earlier = None
+        earlier, least, slow = None, np.inf, 0
         while stalls < _STALLED_REVIEWS:
             effort, before = 0.0, self.active.take(np.arange(len(self.active.number)))
             for _ in range(_REVIEW):
@@ -115,6 +118,13 @@ class _Search:
                 effort += steps / self.size / _REVIEW
                 self.budget.count("working sets", gap)
             self._resize(effort)
+            least, slow = (slack, 0) if slack < least / 2 else (least, slow + 1)
+            if slow >= _SLOW_REVIEWS and np.count_nonzero(self.active.free) <= self.size / 2:
+                self.inner, self.hard, slow = max(self.inner / 100, 1e-7), True, 0
+                if (
+                    self.tiles.left.dtype == np.float32
+                ):  # long steps make its rounding look like gain
+                    return False
             for start in filter(None, (before, earlier)):
                 self._extrapolate(start)
             earlier = before
@@ -138,10 +148,12 @@ class _Search:
             self.size = min(max(self.size, _MANY_FREE_SET), self.largest)
 
     def _choose(self, up: Array, down: Array, recent: Array) -> Array:
-        """The rows that most want to rise and to fall, and then some of the last set's."""
+        """The rows that most want to rise and to fall, and then some free ones."""
         if len(up) <= self.size:
             return np.arange(len(up))
-        chosen = recent[: int(_KEEP * self.size)]
+        # A few free rows decide the whole function, and crawl unless they move together.
+        free = np.flatnonzero((up > -np.inf) & (down > -np.inf))
+        chosen = free if len(free) <= self.size / 2 else recent[: int(_KEEP * self.size)]
         half = (self.size - len(chosen)) // 2
         for wish in (up, down):
             wish[chosen] = -np.inf
@@ -152,16 +164,15 @@ class _Search:
         """Roughly solve for these rows. Gives the free ones, most changed first, and the steps."""
         old = self.active.take(chosen)
         new = old._replace(beta=old.beta.copy(), residual=old.residual.copy())
-        K = (
-            self.columns.block(old.number)
-            if self.size <= _MANY_FREE_SET
-            else self.features.gram(old.number)
-        )
+        K = self.features.gram(old.number) if self.hard else self.columns.block(old.number)
         part = Dense(K, new.signed, new.beta, new.residual, self.equality)
-        while part.violation > max(_INNER * violation, part.noise) and part.work < 20 * K.size:
-            part.advance(_INNER * violation, 0.0)
+        inner = self.inner * violation
+        while part.violation > max(inner, part.noise) and part.work < 20 * K.size + 5e5:
+            part.advance(inner, 0.0)
             if self.budget.spent:
                 break
+        # The exact steps that a hard set needs cannot factor a matrix rounded to float32.
+        self.hard |= part.work > _HARD_STEPS_A_ROW * 2 * K.size
         change = new.beta - old.beta
         self.dual += change @ (old.residual + new.residual) / 2
         moved = np.flatnonzero(change)

@@ -88,7 +88,9 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
         slope = -(descent @ du + total * db)
         length = _line_search(residual, move, centre, sigma, lower, upper, u @ du, du @ du, slope)
         u, b, decrease = u + length * du, b + length * db, -slope * max(length, 1) / 2
-        if length * np.abs(du).max() <= EPS * np.abs(u).max():  # rounding is all that is left
+        if (
+            length * abs(db) <= EPS * abs(b) and length * np.abs(du).max() <= EPS * np.abs(u).max()
+        ):  # rounding is all that is left
             stalls += _STALLED_STEPS // 10
         budget.count("Newton", gap)
 
@@ -133,7 +135,8 @@ def _line_search(
         if abs(slope) <= -0.05 * first_slope or first_slope >= 0:
             break
         left, right = (length, right) if slope < 0 else (left, length)
-        length -= slope / curvature if curvature > 0 else -length
+        # On a flat stretch Newton's guess is wild, and bisection would not find the way back.
+        length = min(length - slope / curvature if curvature > 0 else np.inf, 16 * length)
         if right < 1e-12:
             return 0.0
         if not left < length < right:

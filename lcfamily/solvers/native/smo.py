@@ -22,6 +22,8 @@ from lcfamily.solvers.native.signed import AIM, Signed, relative, slackness
 # Work is counted in matrix entries that SMO reads, about a nanosecond each.
 _CALL_WORK = 60_000
 _MOST_WORK_A_CALL = 10**8
+# Without halving the gap in this much work, and that of a few dense factorisations, SMO gives up.
+_PATIENCE = 10**9
 _BLOCKED = 1e300
 # Keys for arg max hold the index in their low bits, which lets the search vectorise.
 _INDEX = (1 << 20) - 1
@@ -124,6 +126,7 @@ def solve(
     residual = signed.target - beta @ K if beta.any() else signed.target.copy()
     state = Dense(K, signed, beta, residual, problem.intercept)
     aim, sweep, best, stalls = AIM * budget.tol, len(y) / 2, -np.inf, 0
+    least, patience = np.inf, 0.0
     while True:
         steps = state.advance(0.0, aim, (budget.max_iter - budget.n_iter) * sweep)
         dual = state.dual
@@ -131,8 +134,13 @@ def solve(
         budget.count("SMO", gap, steps / sweep)
         stalls = 0 if dual > best + 4 * EPS * abs(dual) else stalls + 1
         best = max(best, dual)
+        if (width := state.gap) < least / 2:
+            least, patience = width, state.work + _PATIENCE + 3 * len(y) ** 3
         over = (
-            budget.spent or state.work > most_work or stalls > 8 or state.violation <= state.noise
+            budget.spent
+            or state.work > min(most_work, patience)
+            or stalls > 8
+            or state.violation <= state.noise
         )
         if gap <= aim or over:
             if gap <= aim and not budget.spent:
