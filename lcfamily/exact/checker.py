@@ -62,11 +62,11 @@ def times(metric: dict, v: Vector) -> Vector:
     return combine(weights, [v, *metric["F"]], len(v))
 
 
-def inverse_form(metric: dict, v: Vector, w: Vector) -> Fraction:
+def inverse_form(metric: dict, v: Vector, hint: Vector) -> Fraction:
     """At least vᵀM⁻¹v. For any t with v = Fᵀt + r, that is at most ‖t‖² + ‖r‖²/ρ."""
     F, rho = metric["F"], metric["rho"]
     if rho:
-        t = [dot(row, w) for row in F]  # the best t, where w is optimal
+        t = [dot(row, hint) for row in F]  # any hint is safe, and M⁻¹v is the best
     else:
         require(
             len(v) <= MOST_UNSHRUNK_FEATURES, f"rho = 0 allows {MOST_UNSHRUNK_FEATURES} features"
@@ -96,7 +96,8 @@ def hyperplane(problem: dict, signed: Vector) -> tuple[Vector, Fraction, Fractio
     """The decision values, twice the regulariser, and the dual's quadratic term."""
     X, w, metric = problem["X"], problem["w"], problem["metric"]
     f = [dot(w, x) + (problem.get("b") or 0) for x in X]
-    return f, dot(w, times(metric, w)), inverse_form(metric, combine(signed, X, len(w)), w)
+    v = combine(signed, X, len(w))
+    return f, dot(w, times(metric, w)), inverse_form(metric, v, problem["hint"])
 
 
 def regions(problem: dict, signed: Vector) -> tuple[Vector, Fraction, Fraction]:

@@ -132,13 +132,9 @@ def _rows(X: Array, loss: Loss, alpha: Array) -> dict[str, Any]:
 def _hyperplane(
     X: Array, loss: Loss, alpha: Array, w: Array, b: float | None, metric: Metric | None = None
 ) -> dict[str, Any]:
-    return {
-        "kind": "hyperplane",
-        **_rows(X, loss, alpha),
-        "metric": _metric(metric),
-        "w": w,
-        "b": b,
-    }
+    rows = _rows(X, loss, alpha)
+    hint = w[:0] if metric is None else metric.solve((loss.y * rows["alpha"]) @ rows["X"])
+    return {"kind": "hyperplane", **rows, "metric": _metric(metric), "w": w, "b": b, "hint": hint}
 
 
 def _scatter(model: ScatterSVM, task: Task, loss: Loss, alpha: Array, w: Array, b: float) -> dict:

@@ -124,3 +124,13 @@ def test_refusals_leave_an_existing_file_alone(path):
         with pytest.raises(ValueError, match=message):
             export(*arguments, path)
     assert path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("method", [MCVSVM, LSSVM.paper])
+def test_a_rough_fit_keeps_its_own_gap(method, path):
+    X = np.random.default_rng(0).normal(size=(1500, 4)) * [1, 2, 3, 4]
+    y = X[:, 0] + X[:, 1] * X[:, 2] > 0
+    model = method(C=10.0, tol=0.05).fit(X, y)
+    [bounds] = export(model, X, y, path)
+    assert bounds.gap > 1e-6
+    assert bounds.gap == pytest.approx(model.certificate_.gap, rel=1e-3)
