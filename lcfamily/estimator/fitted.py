@@ -75,7 +75,7 @@ class BinaryFit:
     @classmethod
     def constant(cls, task: Task) -> Self:
         """For a task with one class, such as a label that no training row has."""
-        functions = [Piecewise(Function.constant(task.data.y[0]), {})] * max(len(task.regions), 1)
+        functions = [Piecewise(Function.constant(task.data.y[0]), {})] * task.n_layers
         fit = cls.of(task, functions, np.zeros(len(functions) * len(task.rows)), [])
         return replace(fit, certificates=[Certificate(0.0, 0.0)])
 

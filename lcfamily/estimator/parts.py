@@ -130,7 +130,7 @@ class _Assembly:
     """A binary fit, put together from its parts' results."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.shape = task, (max(len(task.regions), 1), len(task.rows))
+        self.task, self.shape = task, (task.n_layers, len(task.rows))
         self.functions = [Piecewise(Function.constant(0.0), {}) for _ in range(self.shape[0])]
         self.alpha = np.zeros(0)
         self.results: list[Result] = []

@@ -42,6 +42,11 @@ class Task:
     def has_both_classes(self) -> bool:
         return bool(self.data.y.min() < 0 < self.data.y.max())
 
+    @property
+    def n_layers(self) -> int:
+        """How many decision functions are averaged: one a partition, or the only one."""
+        return max(len(self.regions), 1)
+
     def remembered(self, key: Any, compute: Callable[[], T]) -> T:
         """Something computed once for this task."""
         if key not in self._own:
@@ -113,13 +118,10 @@ class TrainingSet:
         shared: dict[Any, Any] = {}
         for rows, y, class_weight in self.targets.splits(self.codes, self.class_weights):
             space = self.space.take(rows)
-            X = (
-                space.X
-                if isinstance(space, LinearSpace)
-                else None
-                if self.precomputed
-                else arrays.take(self.X, rows)
-            )
+            if isinstance(space, LinearSpace):  # it has gathered these rows already
+                X = space.X
+            else:
+                X = None if self.precomputed else arrays.take(self.X, rows)
             data = Data.unchecked(
                 X, y, arrays.take(self.weight, rows), arrays.take(self.kept, rows)
             )

@@ -95,7 +95,7 @@ def _other_data() -> ValueError:
 def _problems(model: Method, task: Task, index: int) -> Iterator[dict[str, Any]]:
     """The problems of the binary task number `index`."""
     X, predictor = arrays.dense(task.space.coordinates()), model._predictor
-    n, layers = len(X), max(len(task.regions), 1)
+    n, layers = len(X), task.n_layers
     if not task.has_both_classes:
         hinge = Costs(task.data.y, task.cost).canonical(model.C)
         yield _hyperplane(X, hinge, np.zeros(n), np.zeros(X.shape[1]), task.data.y[0])
@@ -178,5 +178,4 @@ def _regions(
 def _metric(metric: Metric | None) -> dict[str, Any]:
     if metric is None or metric.blend.weight == 0:
         return {"rho": 1.0, "F": []}
-    root = np.sqrt(metric.blend.weight) * metric.scatter_root()
-    return {"rho": metric.blend.identity, "F": np.linalg.qr(root, mode="r")}
+    return {"rho": metric.blend.identity, "F": np.linalg.qr(metric.scatter_root(), mode="r")}

@@ -33,7 +33,6 @@ def leading_components(
     largest. Explicit features that would all be kept are returned as they are.
     """
     cutoff = checks.number("pca_cutoff", cutoff, above=0, most=1)
-    explicit = isinstance(space, LinearSpace) and space.is_narrow
     coordinates, deviations, lift = _components(space, data.weight, cutoff, centre)
 
     most = len(deviations)
@@ -53,7 +52,7 @@ def leading_components(
             f"n_components={kept} is too many: the data or its scatter is singular on more than "
             f"{most}. Use at most that, or shrinkage > 0 without n_components."
         )
-    if explicit and isinstance(space, LinearSpace) and kept == space.X.shape[1]:
+    if isinstance(space, LinearSpace) and space.is_narrow and kept == space.X.shape[1]:
         return space
     _warn_if_signal_is_lost(space, data, coordinates[:, :kept])
     return LinearSpace(

@@ -59,8 +59,8 @@ class Metric:
         )
 
     def scatter_root(self) -> Array:
-        """F with FᵀF = S."""
-        return np.sqrt(self.eigenvalues)[:, None] * self.basis.T
+        """F such that M = identity · I + FᵀF."""
+        return np.sqrt(self.blend.weight) * (np.sqrt(self.eigenvalues)[:, None] * self.basis.T)
 
     def matrix(self) -> Array:
         """M itself."""

@@ -86,8 +86,9 @@ def nearest(points: Matrix, queries: Matrix | None, k: int) -> tuple[Array, Arra
         unsettled = []
         for batch in [slice(None)] if first else arrays.row_blocks(len(pending), m):
             asked = pending[batch]
-            candidates, beyond = search.candidates(arrays.take(targets, asked), m, rough=first)
-            exact = _squared_distances(points, candidates, arrays.take(targets, asked))
+            chosen = arrays.take(targets, asked)
+            candidates, beyond = search.candidates(chosen, m, rough=first)
+            exact = _squared_distances(points, candidates, chosen)
             if own:
                 exact[candidates == asked[:, None]] = np.inf
             index[asked], distance[asked] = _first(candidates, exact, k)

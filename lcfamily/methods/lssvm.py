@@ -71,9 +71,7 @@ class LSSVM(RegionSVM, MetricMethod):
 
         offset = cp.vec(w_local - cp.reshape(w, (P, d), order="C")[stack.owner], order="C")
         identity = np.repeat([M.blend.identity for M in local.metrics], d)
-        roots = sparse.block_diag(
-            [np.sqrt(M.blend.weight) * M.scatter_root() for M in local.metrics]
-        )
+        roots = sparse.block_diag([M.scatter_root() for M in local.metrics])
         coupling = cp.sum_squares(roots @ offset)
         if identity.any():
             coupling += cp.sum_squares(cp.multiply(np.sqrt(identity), offset))

@@ -87,7 +87,7 @@ class ScatterSVM(MetricMethod):
         wMw, tex = cp.sum_squares(w if np.isscalar(units) else cp.multiply(units, w)), r"\|w\|^2"
         if scatter is not None:
             M = self._metric(task, space, scatter)
-            wSw = cp.sum_squares(np.sqrt(M.blend.weight) * M.scatter_root() * units @ w)
+            wSw = cp.sum_squares(M.scatter_root() * units @ w)
             wMw, tex = M.blend.identity * wMw + wSw if M.blend.identity else wSw, r"w^\top M w"
         regulariser = Term("regulariser", rf"\tfrac12 {tex}", wMw / 2)
         return PrimalForm(regulariser, f, slice(None), variables, [], self._symbols(space, scatter))
