@@ -8,6 +8,7 @@ the matrix products that the work cannot avoid. Each table starts with its worst
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -102,20 +103,13 @@ def shapes(times):
     labels = X, (X[:, :20] + X[:, 10:] ** 2 > 2).astype(int)
     text = generated("text", 300 * times, 2000 * times)
     wide = generated("gaussian", 100, 2000 * times)
-    for method in (SVM, MCVSVM, LCPSVM, LSC, LSSVM):
-        for shape, (X, y) in {
-            "classes": many,
-            "labels": labels,
-            "sparse": text,
-            "wide": wide,
-        }.items():
-            for kind in ("linear", "rbf"):
-                peer = SVC(kernel=kind)
-                peer = OneVsRestClassifier(peer) if y.ndim > 1 else peer
+    for shape, (X, y) in {"classes": many, "labels": labels, "sparse": text, "wide": wide}.items():
+        for kind in ("linear", "rbf"):
+            peer = SVC(kernel=kind)
+            peer = partial((OneVsRestClassifier(peer) if y.ndim > 1 else peer).fit, X, y)
+            for method in (SVM, MCVSVM, LCPSVM, LSC, LSSVM):
                 name = f"{method.__name__}, {kind}, {shape} {X.shape}"
-                yield Case(
-                    name, partial(fit, method(kernel=kind), X, y), "SVC", partial(peer.fit, X, y)
-                )
+                yield Case(name, partial(fit, method(kernel=kind), X, y), "SVC", peer)
 
 
 def plain_problem(X, y):
@@ -228,13 +222,14 @@ SECTIONS = {
 
 
 def measure(case, known):
-    ours, peak = best_time(case.ours, 0.3)[0], peak_bytes(case.ours)
-    key = repr(case.theirs), case.name.rpartition("(")[2]
-    if key not in known:
-        known[key] = best_time(case.theirs, 0.3)[0]
-    theirs = known[key]
-    times = f"{1e3 * ours:9.1f} ms {peak / 2**20:7.1f} MiB {1e3 * theirs:9.1f} ms"
-    return ours / theirs, f"{case.name:46} {times}  {case.yardstick}"
+    """Print the case's row. `known` holds the times of the yardsticks that cases share."""
+    ours = best_time(case.ours, 0.3)[0]
+    peak = peak_bytes(case.ours) / 2**20
+    if case.theirs not in known:
+        known[case.theirs] = best_time(case.theirs, 0.3)[0]
+    theirs = known[case.theirs]
+    times = f"{1e3 * ours:9.1f} ms {peak:7.1f} MiB {1e3 * theirs:9.1f} ms"
+    print(f"  {ours / theirs:7.2f}x  {case.name:46} {times}  {case.yardstick}", flush=True)
 
 
 def main():
@@ -242,16 +237,18 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument("--usual", action="store_true", help="leave out the tenfold sizes")
+    parser.add_argument("--named", default="", help="only cases that match this regular expression")
+    parser.add_argument("--times", nargs="+", type=int, default=(1, 10), help="multiples of size")
     arguments = parser.parse_args()
     for name in arguments.only:
-        for case in SECTIONS[name](1) if name != "starting" else ():
-            case.ours()  # compile
-        sizes, known = (1,) if arguments.usual else (1, 10), {}
-        rows = [measure(case, known) for times in sizes for case in SECTIONS[name](times)]
-        print(f"\n{name}")
-        for ratio, line in sorted(rows, reverse=True):
-            print(f"  {ratio:7.2f}x  {line}", flush=True)
+        print(name)
+        for times in arguments.times:
+            known = {}
+            for case in SECTIONS[name](times):
+                if re.search(arguments.named, case.name):
+                    if times == 1:
+                        case.ours()  # compile
+                    measure(case, known)
 
 
 if __name__ == "__main__":
