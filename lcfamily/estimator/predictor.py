@@ -181,7 +181,8 @@ class Predictor:
     def __call__(self, X: Matrix) -> Array:
         """Rows × binary problems."""
         first = self.layers[0]
-        if self.kernel.uses_gamma and first.regions is None:  # one product, so no basis is held
+        tiled = self.kernel.uses_gamma or self.kernel.proven
+        if tiled and first.regions is None:  # one product, so no basis is held
             columns, coef = first.shared.columns, first.shared.coef
             tiles = self.kernel.tiles(X, self.points).take(slice(None), columns)
             values = tiles.times_matrix(coef, self.classes[columns] + 1)

@@ -90,15 +90,15 @@ def _source(training: TrainingSet, space: Space, sizes: Array, shared: bool) -> 
     linear = isinstance(space, LinearSpace)
     kernel, X = (_LINEAR, space.coordinates()) if linear else (training.kernel, training.X)
     n, d = X.shape
-    if kernel.is_positive:
+    if kernel.is_standard:
         kernel.check_range(X, X)
-    most_are_read = 2 * np.sum(sizes**2) >= n * n or not kernel.is_positive
-    if kernel.is_positive and d <= small.FEW_FEATURES and (linear or not shared):
+    most_are_read = 2 * np.sum(sizes**2) >= n * n or not kernel.is_standard
+    if kernel.is_standard and d <= small.FEW_FEATURES and (linear or not shared):
         return Source.of_points(kernel, arrays.dense(X))
     if isinstance(space, LinearSpace):
         wide = 4 * d >= sizes.max() or sizes.max() <= small.FULL_TRY
         return Source(space.gram()) if wide and n <= small.SMALL and most_are_read else None
-    fits = n <= space.matrix.most_stored or not kernel.is_positive
+    fits = n <= space.matrix.most_stored or not kernel.is_standard
     return Source(space.gram()) if fits and most_are_read else None
 
 

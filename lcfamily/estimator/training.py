@@ -114,7 +114,9 @@ class TrainingSet:
             self.search,
         )
         if (derived := model.derived_kernel(self.kernel, whole)) is not self.kernel:
-            self.kernel = Kernel(derived)
+            self.kernel = Kernel(
+                derived, proven=isinstance(derived, Kernel) and derived.is_positive
+            )
         self.cache_bytes = 2**20 * checks.number("cache_size", model.cache_size, above=0)
         reused = reused or self.targets.scheme != "binary" or bool(partitions)
         self.n_landmarks = _landmarks(getattr(model, "n_landmarks", None), self.kernel)

@@ -1,6 +1,7 @@
 """p-stable locality-sensitive hashing, and the probability that two points collide."""
 
 import math
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -106,7 +107,7 @@ class PStableHash(BaseEstimator):
         one_hash = _gaussian_collision if self.p == 2 else _cauchy_collision
         with np.errstate(over="ignore"):
             probability[between] = one_hash(np.maximum(ratio[between], EPS**2), self.modulus)
-        return np.clip(probability, 0, 1) ** self.n_hashes
+        return reduce(np.multiply, [np.clip(probability, 0, 1)] * self.n_hashes)  # ** is slower
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

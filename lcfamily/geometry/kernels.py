@@ -32,7 +32,9 @@ class Kernel:
     """k(x, z), with the parameters of scikit-learn's `SVC`.
 
     `kind` is "linear" for x·z, "rbf" for exp(−γ‖x − z‖²), "poly" for (γ x·z + coef0)^degree,
-    "precomputed", or a function of two matrices that returns the matrix of values.
+    "precomputed", or a function of two matrices that returns the matrix of values. Such a
+    function's training matrix is checked, at n³ work, unless it is `proven` to be symmetric and
+    positive semidefinite. Certificates then rest on that proof.
 
     >>> Kernel("poly", gamma=1.0, degree=2, coef0=1.0)([[1.0, 2.0]], [[3.0, 0.0], [0.0, 1.0]])
     array([[16.,  9.]])
@@ -42,6 +44,7 @@ class Kernel:
     gamma: float = 1.0
     degree: int = 3
     coef0: float = 0.0
+    proven: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.kind):
@@ -80,9 +83,14 @@ class Kernel:
         return self.kind in ("rbf", "poly")
 
     @property
+    def is_standard(self) -> bool:
+        """Whether it is a positive kernel with a name, whose values solvers can compute at need."""
+        return self.kind in ("linear", "rbf") or (self.kind == "poly" and self.coef0 >= 0)
+
+    @property
     def is_positive(self) -> bool:
         """Whether every matrix of this kernel is known to be positive semidefinite."""
-        return self.kind in ("linear", "rbf") or (self.kind == "poly" and self.coef0 >= 0)
+        return self.is_standard or self.proven
 
     def __call__(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
         """The matrix of k(a, b) over the rows of A and of B, or of A with itself."""
@@ -91,7 +99,7 @@ class Kernel:
 
     def values(self, A: Matrix, B: Matrix) -> Array:
         """As calling the kernel, for matrices that are already valid."""
-        if not callable(self.kind):
+        if self.proven or not callable(self.kind):
             return self.tiles(A, B).matrix()
         blocks = list(arrays.row_blocks(A.shape[0], B.shape[0]))  # to keep its temporaries small
         if len(blocks) < 2:
@@ -128,7 +136,7 @@ class Kernel:
 
         `shift` allows a linear kernel to measure each set from its last row.
         """
-        if not self.is_positive:
+        if not self.is_standard:
             return np.array([checked_gram(self.values(rows, rows)) for rows in points])
         if self.kind == "rbf" or (shift and self.kind == "linear"):
             points = points - points[:, -1:]

@@ -134,7 +134,7 @@ class KernelMatrix:
 
     def is_worth_storing(self, n_rows: int) -> bool:
         """Whether a plain SVM on so many rows should store their matrix, or compute on demand."""
-        if not self.kernel.is_positive:  # checking it takes the whole matrix anyway
+        if not self.kernel.is_standard:
             return True
         every_row = self.reused and n_rows == self.X.shape[0]
         return n_rows <= self.most_stored and (n_rows <= _ALWAYS_STORED or every_row)
@@ -143,7 +143,7 @@ class KernelMatrix:
         n, d = self.X.shape
         if len(rows) == n:
             return self.whole
-        if not self.kernel.is_positive or (d >= _DEAR_FEATURES and n <= self.most_stored):
+        if not self.kernel.is_standard or (d >= _DEAR_FEATURES and n <= self.most_stored):
             return self.whole.take(rows, axis=0).take(rows, axis=1)
         check_gram_size(len(rows))
         points = self.X[rows]

@@ -44,15 +44,13 @@ class ExpectedLSSVM(SVM):
                 f"partition={hashing!r} has no collision probability: use PStableHash()."
             )
         hashing = clone(hashing).set_params(random_state=0).fit(data.X, sample_weight=data.weight)
-        return partial(
-            _expected, kernel, hashing, checks.number("lam", self.lam, above=0), self.fit_intercept
-        )
+        lam = checks.number("lam", self.lam, above=0)
+        expected = partial(_expected, kernel, hashing, lam, self.fit_intercept)
+        return Kernel(expected, proven=kernel.is_positive)  # as a mean of positive kernels
 
 
 def _expected(
     kernel: Kernel, hashing: PStableHash, lam: float, constant: bool, A: Matrix, B: Matrix
 ) -> Array:
-    distances = cdist(
-        arrays.dense(A), arrays.dense(B), "euclidean" if hashing.p == 2 else "cityblock"
-    )
+    distances = cdist(arrays.dense(A), arrays.dense(B), "minkowski", p=hashing.p)
     return (kernel(A, B) + constant) * (1 / lam + hashing.collision_probability(distances))
