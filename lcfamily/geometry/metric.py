@@ -109,21 +109,21 @@ class MetricRule:
         if root.shape[0] > root.shape[1]:
             eigenvalues, basis = np.linalg.eigh(root.T @ root)
             eigenvalues = np.maximum(eigenvalues[::-1], 0)
-            blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
+            blend = self._blend(eigenvalues, eigenvalues.sum(), reference)
             if blend.weight * eigenvalues[0] < _WELL_CONDITIONED * blend.identity:
                 return Metric(blend, basis[:, ::-1].copy(), eigenvalues)
             root = np.asarray(np.linalg.qr(root, mode="r"))
         # Singular values keep the small directions of S, which squaring first would lose.
         _, singular, directions = np.linalg.svd(root, full_matrices=False)
         eigenvalues = singular**2
-        blend = self._blend(eigenvalues, eigenvalues, eigenvalues.sum(), reference)
+        blend = self._blend(eigenvalues, eigenvalues.sum(), reference)
         return Metric(blend, directions.T, eigenvalues)
 
     def factor(self, root: Array, reference: float = 0.0) -> tuple[Blend, Array]:
         """M's coefficients and a square F with M = FᵀF, for S = rootᵀ root with a tall `root`."""
         M = root.T @ root
         trace, diagonal = M.trace(), M.reshape(-1)[:: len(M) + 1]
-        blend = self._blend(M, M, trace, reference)
+        blend = self._blend(M, trace, reference)
         if blend.weight * trace < _WELL_CONDITIONED * len(M) * blend.identity:
             M *= blend.weight
             diagonal += blend.identity
@@ -132,12 +132,9 @@ class MetricRule:
         sizes = metric.blend.identity + metric.blend.weight * metric.eigenvalues
         return metric.blend, np.sqrt(sizes)[:, None] * metric.basis.T
 
-    def blend(self, similar: Array, reference: float = 0.0) -> Blend:
-        """The coefficients of M, from any square matrix with the nonzero eigenvalues of S."""
-        return self._blend(similar, similar.T, np.trace(similar), reference)
-
-    def _blend(self, left: Array, right: Array, trace: float, reference: float) -> Blend:
-        natural = np.vdot(left / trace, right) if trace > 0 else np.nan
+    def _blend(self, entries: Array, trace: float, reference: float) -> Blend:
+        """From S itself, or from its eigenvalues."""
+        natural = np.vdot(entries / trace, entries) if trace > 0 else np.nan
         return self.of_traces(trace, float(natural), reference)
 
     def of_traces(self, trace: float, natural: float, reference: float) -> Blend:

@@ -4,6 +4,8 @@ Each scatter is S = (RX)ᵀ(RX) for an operator R on the rows, so wᵀSw = ‖Rf
 functions here return R, which serves for every kernel; `scatter_matrix` turns it into S.
 """
 
+from functools import cached_property, reduce
+from itertools import accumulate, combinations_with_replacement
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ from lcfamily import arrays, threads
 from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
 from lcfamily.exceptions import PieceError
 from lcfamily.geometry.data import Data
+from lcfamily.geometry.tiles import SIDE
 
 Operator: TypeAlias = Any
 """R: a dense or sparse matrix or a `LinearOperator`, or a list of them, whose scatters add."""
@@ -23,6 +26,8 @@ Operator: TypeAlias = Any
 _HELD_ROOT, _BLOCK_ROWS, _MOST_COLUMNS = 2**23, 2048, 512
 # An operator with so few entries is applied faster as a dense one.
 _TINY = 2**13
+# A kernel matrix passes through R in panels that fit in that cache, of at least so many columns.
+_PANEL_FLOATS, _LEAST_PANEL, _DENSE_PANEL = 2**16, 32, 256
 
 
 def within_class(data: Data) -> Operator:
@@ -89,19 +94,51 @@ class Scatter:
         roots = [_root(part, X) for part in self.parts]
         return _finite(roots[0] if len(roots) == 1 else np.vstack(roots))
 
+    def apply(self, F: Array) -> Array:
+        """RF."""
+        blocks = [part @ F for part in self.parts]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+    def adjoint(self, G: Array) -> Array:
+        """RᵀG."""
+        return reduce(np.add, (transposed @ G[rows] for transposed, rows in self._transposed))
+
     def quadratic(self, K: Array) -> Array:
         """RᵀRK, without holding RK, which has a row for every edge of a graph."""
-        product = np.zeros_like(K)
-        for part in self.parts:
-            for columns in arrays.row_blocks(K.shape[1], part.shape[0]):
-                product[:, columns] += part.T @ (part @ K[:, columns])
-        return _finite(product)
+        product = np.empty(K.shape)
+
+        def panel(columns: slice) -> None:
+            values = np.ascontiguousarray(K[:, columns])
+            product[:, columns] = _finite(self.adjoint(self.apply(values)))
+
+        is_dense = any(isinstance(part, np.ndarray) for part in self.parts)
+        width = max(_PANEL_FLOATS // len(K), _DENSE_PANEL if is_dense else _LEAST_PANEL)
+        threads.each(panel, threads.spans(K.shape[1], width))
+        return product
+
+    @cached_property
+    def _transposed(self) -> list[tuple[Operator, slice]]:
+        ends = [*accumulate(part.shape[0] for part in self.parts)]
+        return [*zip((part.T for part in self.parts), map(slice, [0, *ends], ends), strict=True)]
 
     def ignores_constants(self) -> bool:
         """Whether R1 = 0 up to rounding, so that S does not depend on the origin."""
         probes = np.column_stack([np.ones(self.n_rows), np.cos(np.arange(self.n_rows))])
         constant, varying = np.linalg.norm(self.root(probes), axis=0)
         return bool(constant <= 64 * np.sqrt(self.n_rows) * EPS * varying)
+
+
+def traces(A: Array) -> tuple[float, float]:
+    """tr A and tr(A²)/tr A, which is 0 unless the first is positive."""
+    if (trace := float(np.trace(A))) <= 0:
+        return trace, 0.0
+
+    def share(tile: tuple[slice, slice]) -> float:
+        rows, columns = tile
+        return (1 + (rows != columns)) * np.vdot(A[rows, columns] / trace, A[columns, rows].T)
+
+    tiles = [*combinations_with_replacement(threads.spans(len(A), SIDE), 2)]
+    return trace, max(float(sum(threads.each(share, tiles))), 0.0)
 
 
 def _root(R: Operator, X: Array) -> Array:

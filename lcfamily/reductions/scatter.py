@@ -1,20 +1,19 @@
 """minimise ½ wᵀM(S)w + loss, as a plain SVM on whitened features or on a deformed kernel."""
 
 from collections.abc import Callable
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
-from lcfamily import arrays, threads
+from lcfamily import arrays
 from lcfamily.arrays import Array
 from lcfamily.geometry.functions import Function
 from lcfamily.geometry.kernels import gram_root, root_weights
 from lcfamily.geometry.metric import Blend, MetricRule
-from lcfamily.geometry.scatter import Scatter
+from lcfamily.geometry.scatter import Scatter, traces
 from lcfamily.geometry.spaces import LinearSpace, Space, check_gram_size
-from lcfamily.geometry.tiles import SIDE
+from lcfamily.solvers.deformed import Deformed
 from lcfamily.solvers.features import Features, Gram, Kernelised, Vectors
 
 # The deformed kernel loses about as many digits as M's condition number has. Beyond the first of
@@ -59,36 +58,19 @@ def _whitened(space: LinearSpace, scatter: Scatter, rule: MetricRule, weight: Ar
 
 
 def _deformed(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:
-    """With M = ρI + c XᵀRᵀRX, the kernel xᵀM⁻¹z is K(ρI + cRᵀRK)⁻¹ on the training rows."""
+    """The kernel xᵀM⁻¹z: proofs/kernel-form.md."""
     K = space.gram()
-    system = scatter.quadratic(K)
-    blend = rule.blend(system, space.total_scatter(weight))
-    # √tr(S²) bounds the largest eigenvalue of S.
-    size = blend.weight * np.sqrt(abs(np.einsum("ij,ji->", system, system)))
+    system = scatter.quadratic(K)  # it has the nonzero eigenvalues of S
+    trace, natural = traces(system)
+    blend = rule.of_traces(trace, natural, space.total_scatter(weight))
+    if blend.weight == 0:
+        return plain(space)._replace(blend=blend)
+    size = blend.weight * np.sqrt(trace) * np.sqrt(natural)  # √tr(S²) bounds S's eigenvalues
     if size > _ILL_CONDITIONED * blend.identity:
         del system
         return _factored(space, scatter, blend, formed=size < _HOPELESS * blend.identity)
-    system *= blend.weight
-    system[np.diag_indices(len(K))] += blend.identity
-    # The transpose is what LAPACK sees of these arrays, so nothing is copied.
-    factors = linalg.lu_factor(system.T, overwrite_a=True, check_finite=False)
-    deformed = np.empty_like(K)
-    for rows in arrays.row_blocks(*K.shape):  # in blocks, so that Ctrl-C is heard between them
-        deformed[rows] = linalg.lu_solve(factors, K[rows].T, check_finite=False).T
-    features = Gram(_symmetrised(deformed), source=K.diagonal() / blend.identity)
-
-    def function(c: Array, b: float) -> Function:
-        return space.expansion(linalg.lu_solve(factors, c, trans=1, check_finite=False), b)
-
-    return Reduction(features, function, blend)
-
-
-def _symmetrised(K: Array) -> Array:
-    """(K + Kᵀ)/2, in place."""
-    for rows, columns in combinations_with_replacement(threads.spans(len(K), SIDE), 2):
-        K[rows, columns] = mean = (K[rows, columns] + K[columns, rows].T) / 2
-        K[columns, rows] = mean.T
-    return K
+    features = Deformed(K, scatter, blend, system, 1 + size / blend.identity)
+    return Reduction(features, space.expansion, blend)
 
 
 def _factored(space: Space, scatter: Scatter, blend: Blend, formed: bool) -> Reduction:

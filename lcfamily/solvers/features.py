@@ -197,7 +197,9 @@ class Gram(Implicit):
 
     def times(self, beta: Array) -> Array:
         used = np.flatnonzero(beta)
-        return beta[used] @ self.matrix[used] if len(used) < len(beta) / 4 else beta @ self.matrix
+        if len(used) < len(beta) / 6:
+            return beta[used] @ self.matrix[used]
+        return blas.dsymv(1.0, self.matrix.T, beta)  # which reads only half of it
 
     def repeated(self, times: int) -> Features:
         checks.memory(

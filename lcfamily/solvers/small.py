@@ -10,6 +10,7 @@ from lcfamily.geometry.kernels import Kernel
 from lcfamily.solvers.batch import Batch, Solved, solve_batch
 from lcfamily.solvers.canonical import Solution
 from lcfamily.solvers.certificate import Certificate
+from lcfamily.solvers.deformed import Deformed
 from lcfamily.solvers.features import Features, Gram, Vectors
 from lcfamily.solvers.native import newton
 from lcfamily.solvers.native.kernel_rows import Source
@@ -51,8 +52,11 @@ def try_path(
 ) -> list[Result]:
     """The hinge problem's results for as many of the ascending `Cs` as are quickly certified."""
     n, sizes = len(y), np.array([len(y)])
-    if n <= SMALL and isinstance(features, Gram):
-        source, effort, rounded_as = Source(features.matrix), 5e6 + 40.0 * sizes**2, features.source
+    gram = features
+    if n <= SMALL and isinstance(features, Deformed) and features.is_worth_forming(len(Cs)):
+        gram = features.formed
+    if n <= SMALL and isinstance(gram, Gram):
+        source, effort, rounded_as = Source(gram.matrix), 5e6 + 40.0 * sizes**2, gram.source
     elif n <= SMALL and isinstance(features, Vectors) and not sparse.issparse(features.matrix):
         X, rounded_as = features.matrix, 0.0
         effort = linear_effort(sizes, X.shape[1])

@@ -37,6 +37,19 @@ def test_the_deformed_kernel_where_the_gram_matrix_is_singular():
     )
 
 
+def test_any_multipliers_of_the_scatter_bound_the_deformed_norm():
+    X, R = sp.Matrix([[1, 2], [0, -1], [3, 1]]), sp.Matrix([[1, -1, 0], [0, 2, -2]])
+    K, c, rho = X * X.T, sp.Rational(1, 5), sp.Rational(1, 3)
+    deformed = K * (rho * sp.eye(3) + c * R.T * R * K).inv()
+    beta, e = matrix("b", 3, 1), matrix("e", 2, 1)
+    gamma = c * R * deformed * beta + e
+    rest = beta - R.T * gamma
+    assert_identity(
+        rest.T * K * rest / rho + gamma.T * gamma / c,
+        beta.T * deformed * beta + e.T * R * K * R.T * e / rho + e.T * e / c,
+    )
+
+
 @pytest.mark.parametrize("method", [MCVSVM, MCLPV_SVM, LCPSVM])
 def test_a_kernel_method_is_the_svm_on_the_deformed_kernel(method):
     X, y = sample()

@@ -6,8 +6,9 @@ import numpy as np
 
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
+from lcfamily.solvers.deformed import Deformed
 from lcfamily.solvers.features import Explicit, Gram, Kernelised, Vectors
-from lcfamily.solvers.native import coordinate, decomposition, newton, smo
+from lcfamily.solvers.native import coordinate, decomposition, newton, smo, tangent
 
 # A Gram matrix is formed for at most this many rows, unless the data is about as large.
 _MOST_GRAM_ROWS = 2500
@@ -21,6 +22,9 @@ _MOST_PASSES = 1000
 def attempts(problem: Canonical, start: Solution | None, budget: Budget) -> Iterator[Solution]:
     """Ever better solutions, from `start` if there is one. Its multipliers must be feasible."""
     features, n = problem.features, len(problem.loss)
+    if isinstance(features, Deformed):
+        yield from tangent.solve(problem, start, budget, attempts)
+        return
     alpha = problem.feasible(np.zeros(n)) if start is None else start.alpha
     if isinstance(features, Kernelised) or (isinstance(features, Gram) and n > _MOST_SMO_ROWS):
         for solution in decomposition.solve(problem, alpha, budget):

@@ -1,0 +1,76 @@
+"""A kernel problem with a scatter, as a few plain ones: proofs/kernel-form.md.
+
+The scatter's term (c/2)‖Rf‖² is replaced by its tangent γ·Rf − ‖γ‖²/2c. That leaves an SVM on the
+kernel itself, with shifted margins, whose gap falls short of the true one by ‖cRf − γ‖²/2c. Each
+round solves it, and moves γ towards cRf by a step of Barzilai and Borwein.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.canonical import Canonical, Loss, Solution
+from lcfamily.solvers.certificate import certify
+from lcfamily.solvers.deformed import ROWS_A_ROUND, Deformed
+from lcfamily.solvers.native.signed import AIM
+
+Attempts = Callable[[Canonical, Solution | None, Budget], Iterator[Solution]]
+
+# A round is solved to this share of what the last tangent was off by, and at least this well.
+_INNER, _FIRST_GAP = 1 / 30, 1e-2
+_FIRST_STEP, _LEAST_STEP = 0.7, 1e-4
+
+
+def solve(
+    problem: Canonical, start: Solution | None, budget: Budget, plainly: Attempts
+) -> Iterator[Solution]:
+    """By rounds, and on the formed matrix if they have cost twice as much as that would."""
+    features = problem.features
+    assert isinstance(features, Deformed)
+    if not features.is_worth_forming():
+        for solution in _rounds(problem, features, start, budget, plainly):
+            yield (start := solution)
+        if budget.spent:
+            return
+    start = start and start._replace(point=problem.loss.y * start.alpha)
+    for solution in plainly(replace(problem, features=features.formed), start, budget):
+        yield problem.solution(features.point(solution.point), solution.alpha)
+
+
+def _rounds(
+    problem: Canonical, features: Deformed, start: Solution | None, budget: Budget,
+    plainly: Attempts,
+) -> Iterator[Solution]:  # fmt: skip
+    """The problem is divided by ρ here, so that the kernel needs no scaled copy."""
+    base, R, rho, loss = features.base, features.R, features.rho, problem.loss
+    c, tol, aim = features.c / rho, budget.tol, AIM * budget.tol
+    gamma, inner, step, before = np.zeros(R.height), max(_FIRST_GAP, aim / 2), _FIRST_STEP, None
+    if start is not None:
+        gamma = c * R.apply(base.evaluate(start.point)[0].value)
+        start = Solution(loss.y * start.alpha / rho, start.intercept, start.alpha / rho)
+    while True:
+        features.rounds += 1
+        pull = R.adjoint(gamma)
+        shift = base.times(pull)
+        margin, offset = loss.margin + loss.y * shift, -(pull @ shift + gamma @ gamma / c) / 2
+        shifted = Loss(loss.y, margin, loss.lo / rho, loss.hi / rho, offset + loss.offset / rho)
+        plain = Canonical(base, shifted, problem.intercept)
+        budget.tol = inner
+        start = next(plainly(plain, start, budget))
+        budget.tol, bounds = tol, certify(plain, start)
+
+        way = c * R.apply(base.evaluate(start.point)[0].value - shift) - gamma
+        missing = way @ way / (2 * c)
+        gap = replace(bounds, primal=bounds.primal + missing).gap
+        over = budget.spent or features.rounds > 2 * len(loss) / ROWS_A_ROUND
+        if gap <= aim or over:
+            yield problem.solution(start.point - pull, rho * start.alpha)
+            if over:
+                return
+            aim /= 4
+        if before is not None and (change := before - way).any():
+            step = np.clip(step * (before @ change) / (change @ change), _LEAST_STEP, 1)
+        gamma, before = gamma + step * way, way
+        inner = min(max(aim / 2, _INNER * (gap - bounds.gap)), inner)

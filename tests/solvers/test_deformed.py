@@ -1,0 +1,103 @@
+"""Kernel scatter methods by rounds of plain SVMs, against the formed kernel and Clarabel."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lcfamily import LCPSVM, MCLPV_SVM, MCVSVM, ConvergenceWarning, Pinball, Ramp, strategies
+from lcfamily.geometry import Data, Kernel, locality_correlation, within_class
+from lcfamily.geometry.metric import MetricRule
+from lcfamily.geometry.scatter import Scatter
+from lcfamily.geometry.spaces import feature_space
+from lcfamily.reductions.scatter import reduce
+from lcfamily.solvers import Canonical, Gram, Loss, Solution, Solver, certify
+from lcfamily.solvers.deformed import Deformed
+from tests.support import assert_same_decisions, noisy
+
+
+def features(X, y, shrinkage=0.5):
+    data = Data(X, y)
+    scatter = Scatter([within_class(data), locality_correlation(data)], len(y))
+    space = feature_space(Kernel("rbf", 0.3), data.X, 2**20, False)
+    return reduce(space, scatter, MetricRule(shrinkage), data.weight).features
+
+
+def set_worth(monkeypatch, rows_a_round):
+    for module in ("deformed", "native.tangent"):
+        monkeypatch.setattr(f"lcfamily.solvers.{module}.ROWS_A_ROUND", rows_a_round)
+
+
+def assert_overlap(a, b):
+    assert a.dual <= b.primal
+    assert b.dual <= a.primal
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("C", [0.01, 100.0])
+def test_a_large_problem_is_certified_without_its_matrix(C, intercept):
+    X, y = noisy(1200, 5)
+    loss, lazy = Loss.hinge(y, C), features(X, y)
+    ours = Solver("native", 1e-6).solve(Canonical(lazy, loss, intercept)).certificate
+    assert ours.gap <= 1e-6
+    assert not lazy.is_formed
+    formed = Canonical(Gram(lazy.gram()), loss, intercept)
+    assert_overlap(ours, Solver("native", 1e-9).solve(formed).certificate)
+
+
+@given(data=strategies.datasets(), seed=st.integers(0, 99), intercept=st.booleans())
+def test_any_point_and_multipliers_bound_the_optimum(data, seed, intercept):
+    X, y, _ = data
+    problem = Canonical(features(X, y), Loss.hinge(y, 1.0), intercept)
+    point, alpha = np.random.default_rng(seed).normal(size=(2, len(y)))
+    ours = certify(problem, Solution(point, 0.0, alpha))
+    formed = Canonical(Gram(problem.features.gram()), problem.loss, intercept)
+    assert_overlap(ours, Solver("CLARABEL", 1e-7).solve(formed).certificate)
+
+
+def test_the_dual_norm_is_the_formed_one():
+    X, y = noisy(80, 3)
+    lazy = features(X, y, 0.05)
+    bound = lazy.squared_norm_of_sum(X[:, 0]).value
+    assert not lazy.is_formed
+    assert bound == pytest.approx(X[:, 0] @ lazy.gram() @ X[:, 0], rel=1e-8)
+
+
+def test_slow_rounds_end_on_the_formed_matrix(monkeypatch):
+    monkeypatch.setattr(Deformed, "is_worth_forming", lambda self: False)
+    X, y = noisy(240, 5)
+    lazy = features(X, y, 0.002)
+    result = Solver("native", 1e-8).solve(Canonical(lazy, Loss.hinge(y, 10.0)))
+    assert lazy.rounds > 0
+    assert lazy.is_formed
+    assert result.certificate.gap <= 1e-8
+
+
+class Pinballed(LCPSVM):
+    def loss(self, data):
+        return Pinball(0.3)
+
+
+class Ramped(MCVSVM):
+    def loss(self, data):
+        return Ramp()
+
+
+@pytest.mark.parametrize("method", [MCVSVM, MCLPV_SVM, LCPSVM, Pinballed, Ramped])
+def test_a_path_by_rounds_has_the_decisions_of_the_formed_kernel(method, monkeypatch):
+    X, y = noisy(250, 4)
+    model, weight = method(kernel="rbf", tol=1e-9), 1 + np.arange(250) % 3
+    set_worth(monkeypatch, np.inf)
+    formed = model.path(X, y, [0.1, 1], weight)
+    set_worth(monkeypatch, 0.1)
+    for ours, theirs in zip(model.path(X, y, [0.1, 1], weight), formed, strict=True):
+        assert_same_decisions(ours, theirs, X, atol=1e-3)
+        assert ours.certificate_.primal == pytest.approx(theirs.certificate_.primal, rel=2e-9)
+
+
+def test_rounds_stop_at_max_iter_with_true_bounds():
+    X, y = noisy(1200, 5)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        early = LCPSVM(kernel="rbf", tol=1e-9, max_iter=2).fit(X, y)
+    assert early.n_iter_ == 2
+    assert_overlap(early.certificate_, LCPSVM(kernel="rbf", tol=1e-7).fit(X, y).certificate_)
