@@ -85,6 +85,7 @@ def test_the_provenance_is_complete(written):
     assert found["datasets"]["@d"]["checksum"] == "5eed" * 16
 
 
+@pytest.mark.slow
 def test_the_latex_compiles_with_names_as_text(written, tmp_path):
     text = compiled(written, "report", tmp_path)
     for expected in "b&<i>50%</i>", "=1+1", "#--]", "Win/tie/loss", "reconstructed", "failed":
@@ -92,6 +93,7 @@ def test_the_latex_compiles_with_names_as_text(written, tmp_path):
     assert (written / "scores.tex").read_text(encoding="utf-8").count(r"\textbf") == 6 + 2
 
 
+@pytest.mark.slow
 def test_a_large_table_continues_and_any_character_compiles(tmp_path):
     names = ["".join(map(chr, range(start, start + 8))) for start in range(0, 0x400, 8)] + ["数据"]
     body = [[name, *(f"r{i}c{j}." for j in range(9))] for i, name in enumerate(names)]

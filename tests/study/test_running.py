@@ -20,7 +20,7 @@ from lcfamily.study import StudyWarning
 from lcfamily.study.job import Job
 from tests.support import blobs
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")]
 
 STUDY = """
 from sklearn.tree import ExtraTreeClassifier
