@@ -1,11 +1,14 @@
 """Compare classifiers on data sets by nested cross-validation, on folds that they all share."""
 
+import inspect
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from lcfamily.study.plan import Plan, announce
-from lcfamily.study.results import Study
+from lcfamily.study import frames
+from lcfamily.study.plan import Plan
+from lcfamily.study.results import Study, announce
 from lcfamily.study.running import run
 
 
@@ -55,18 +58,14 @@ def compare(
     >>> study.table.shape, list(study.folds["params"][0])
     ((1, 1), ['C'])
     """
-    plan = Plan.of(
-        methods,
-        datasets,
-        param_grids=param_grids,
-        tune=tune,
-        cv=cv,
-        repeats=repeats,
-        inner_cv=inner_cv,
-        scoring=scoring,
-        prepare=prepare,
-        random_state=random_state,
-    )
-    study = plan.study(run(plan.jobs(), n_jobs, store, progress))
-    announce(study.folds, study.warnings)
+    plan = Plan.of(SimpleNamespace(**locals()))
+    study = frames.study(run(plan.jobs(), n_jobs, store, progress), plan.protocol)
+    announce(study)
     return study
+
+
+def arguments(*given: Any, **named: Any) -> SimpleNamespace:
+    """The arguments of `compare` by name, with its defaults, for experiments that share them."""
+    bound = inspect.signature(compare).bind(*given, **named)
+    bound.apply_defaults()
+    return SimpleNamespace(**bound.arguments)

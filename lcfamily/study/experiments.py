@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice, product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,13 @@ import pandas as pd
 
 from lcfamily import checks
 from lcfamily.study import frames
+from lcfamily.study.comparison import arguments
 from lcfamily.study.grids import checked_grid, last_step
+from lcfamily.study.job import Recipe
 from lcfamily.study.perturbations import PERTURBATIONS, Perturbation, label_noise
-from lcfamily.study.plan import Plan, announce
+from lcfamily.study.plan import Plan
 from lcfamily.study.records import plain
-from lcfamily.study.results import Robustness, Sensitivity
+from lcfamily.study.results import Robustness, Sensitivity, announce
 from lcfamily.study.running import run
 
 LEVELS = (0.0, 0.1, 0.2, 0.3)
@@ -26,11 +27,7 @@ def robustness(
     datasets: Mapping[str, Any],
     perturbation: str | Perturbation = "label noise",
     levels: Iterable[float] = LEVELS,
-    *,
-    n_jobs: int | None = None,
-    store: str | Path | None = None,
-    progress: bool = True,
-    **protocol: Any,
+    **options: Any,
 ) -> Robustness:
     """`compare` at each level of a perturbation, with the same folds and the same other arguments.
 
@@ -60,16 +57,17 @@ def robustness(
     levels = [
         checks.number("level", each, least=least, most=most) for each in _listed("levels", levels)
     ]
-    clean = Plan.of(methods, datasets, **protocol)
+    asked = arguments(methods, datasets, **options)
+    clean = Plan.of(asked)
     plans = {  # with no damage the jobs are those of `compare`, and so share its stored folds
         level: clean if ours and not level else clean.changed(perturbation=damage, level=level)
         for level in levels
     }
     jobs = [job for plan in plans.values() for job in plan.jobs()]
-    outcomes, each = iter(run(jobs, n_jobs, store, progress)), len(jobs) // len(plans)
-    studies = {level: plan.study(list(islice(outcomes, each))) for level, plan in plans.items()}
+    done, each = iter(run(jobs, asked.n_jobs, asked.store, asked.progress)), len(clean.jobs())
+    studies = {level: frames.study(list(islice(done, each)), clean.protocol) for level in plans}
     result = Robustness(name.replace("_", " "), studies)
-    announce(result.folds, result.warnings)
+    announce(result)
     return result
 
 
@@ -77,11 +75,7 @@ def sensitivity(
     methods: Mapping[str, Any],
     datasets: Mapping[str, Any],
     parameters: Mapping[str, Iterable[Any]],
-    *,
-    n_jobs: int | None = None,
-    store: str | Path | None = None,
-    progress: bool = True,
-    **protocol: Any,
+    **options: Any,
 ) -> Sensitivity:
     """Cross-validated scores at each point of a sweep over one or two `parameters`.
 
@@ -99,32 +93,37 @@ def sensitivity(
         raise ValueError(
             f"parameters={parameters!r} is not valid: give one or two, such as {{'C': [1, 10]}}."
         )
-    if tuning := sorted(protocol.keys() & {"param_grids", "tune", "inner_cv"}):
+    if tuning := sorted(options.keys() & {"param_grids", "tune", "inner_cv"}):
         raise ValueError(f"A sweep tunes nothing: leave out {tuning[0]}.")
     swept = {name: _listed(name, values) for name, values in parameters.items()}
-    plan, recipes = Plan.of(methods, datasets, tune=False, **protocol), {}
+    asked = arguments(methods, datasets, tune=False, **options)
+    plan = Plan.of(asked)
     if taken := [name for name in swept if name in (*frames.COLUMNS, *plan.protocol.metrics)]:
         raise ValueError(f"{taken[0]!r} cannot be swept, as a column has that name: rename it.")
-    for method, recipe in plan.recipes.items():
-        [grid] = checked_grid(method, recipe.estimator, swept)
-        prefix, model = last_step(recipe.estimator)
-        is_linear = getattr(model, "kernel", None) == "linear" and f"{prefix}kernel" not in grid
-        if is_linear and f"{prefix}gamma" in grid:
-            raise ValueError(
-                f"{method} has a linear kernel, on which gamma has no effect: use the rbf kernel."
-            )
-        points = [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
-        recipes[method] = replace(recipe, sweep=points)
-    plan = replace(plan, recipes=recipes)
-    record = plan.record(run(plan.jobs(), n_jobs, store, progress))
+    recipes = {method: _sweeping(method, recipe, swept) for method, recipe in plan.recipes.items()}
+    jobs = replace(plan, recipes=recipes).jobs()
+    record = frames.record(run(jobs, asked.n_jobs, asked.store, asked.progress), plan.protocol)
 
     shown = {name: [_label(value) for value in values] for name, values in swept.items()}
     labels, folds = list(product(*shown.values())), record["folds"]
     for place, name in enumerate(shown):
         column = [label[place] for label in labels] * (len(folds) // len(labels))
         folds.insert(2 + place, name, pd.Series(column, dtype=object).infer_objects())
-    announce(folds, record["warnings"])
-    return Sensitivity(**record, parameters=shown)
+    result = Sensitivity(**record, parameters=shown)
+    announce(result)
+    return result
+
+
+def _sweeping(method: str, recipe: Recipe, swept: dict[str, list[Any]]) -> Recipe:
+    [grid] = checked_grid(method, recipe.estimator, swept)
+    prefix, model = last_step(recipe.estimator)
+    is_linear = getattr(model, "kernel", None) == "linear" and f"{prefix}kernel" not in grid
+    if is_linear and f"{prefix}gamma" in grid:
+        raise ValueError(
+            f"{method} has a linear kernel, on which gamma has no effect: use the rbf kernel."
+        )
+    points = [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
+    return replace(recipe, sweep=points)
 
 
 def _listed(name: str, values: Any) -> list[Any]:

@@ -5,8 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 
-from lcfamily.study.job import Job, Outcome, as_text
+from lcfamily.estimator.fields import Declared
+from lcfamily.study.data import Dataset
+from lcfamily.study.grids import configured, last_step
+from lcfamily.study.job import Job, Outcome, Recipe, as_text
+from lcfamily.study.records import plain
+from lcfamily.study.results import Protocol, Study
 
 Done = Sequence[tuple[Job, Outcome]]
 
@@ -16,7 +22,27 @@ _FACTS = ["params", *_MEASURED, "n_train", "n_test", "seed", "error"]
 COLUMNS = (*_WHERE, "score", *_FACTS, "concept", "level", "spread")
 
 
-def folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
+def study(done: Done, protocol: Protocol) -> Study:
+    concepts = _concepts(done, protocol.metrics)
+    return Study(**record(done, protocol), concepts=concepts, predictions=_predictions(done))
+
+
+def record(done: Done, protocol: Protocol) -> dict[str, Any]:
+    """The fields of a `Record`."""
+    sets = {job.data.name: job.data for job, _ in done}
+    recipes = {job.method: job.recipe for job, _ in done}
+    datasets = {name: _dataset_row(data) for name, data in sets.items()}
+    methods = {name: _method_row(recipe) for name, recipe in recipes.items()}
+    return {
+        "folds": _folds(done, protocol.metrics),
+        "datasets": pd.DataFrame.from_dict(datasets, orient="index").rename_axis("dataset"),
+        "methods": pd.DataFrame.from_dict(methods, orient="index").rename_axis("method"),
+        "protocol": protocol,
+        "warnings": _warnings(done),
+    }
+
+
+def _folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
     """A row for each job, or for each point of its sweep."""
     rows = []
     for job, outcome in done:
@@ -30,7 +56,7 @@ def folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(["score", *metrics, *_MEASURED], float))
 
 
-def warnings(done: Done) -> pd.DataFrame:
+def _warnings(done: Done) -> pd.DataFrame:
     rows = [
         _where(job) | {"category": category} | heard
         for job, outcome in done
@@ -39,7 +65,7 @@ def warnings(done: Done) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_WHERE, "category", "count", "message"])
 
 
-def concepts(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
+def _concepts(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
     parts = [
         _where(job)
         | {"concept": job.data.classes, "score": scores.get(metrics[0], np.nan)}
@@ -51,7 +77,7 @@ def concepts(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
     return _joined(parts, ["concept", "score", *metrics])
 
 
-def predictions(done: Done) -> pd.DataFrame:
+def _predictions(done: Done) -> pd.DataFrame:
     parts = []
     for job, outcome in done:
         for fit in outcome.get("fits", []):
@@ -65,6 +91,32 @@ def predictions(done: Done) -> pd.DataFrame:
                 _where(job) | labels | {"row": job.fold.test, "correct": truth == predicted}
             )
     return _joined(parts, ["row", "truth", "predicted", "correct"])
+
+
+def _dataset_row(data: Dataset) -> dict[str, Any]:
+    return {
+        "rows": len(data.rows.y),
+        "features": int(np.prod(data.rows.X.shape[1:])),
+        "classes": len(data.classes),
+        "multilabel": data.multilabel,
+        "checksum": data.checksum(),
+    }
+
+
+def _method_row(recipe: Recipe) -> dict[str, Any]:
+    model, form = last_step(recipe.estimator)[1], ""
+    if isinstance(model, Declared):
+        points = recipe.sweep or ParameterGrid(recipe.grid or {})
+        models = (last_step(configured(recipe.estimator, point))[1] for point in points)
+        forms = {getattr(each, "form", "") for each in models}
+        form = forms.pop() if len(forms) == 1 else "adjusted"
+    return {
+        "estimator": type(model).__name__,
+        "form": form,
+        "reconstructed": getattr(model, "reconstructed", False),
+        "parameters": plain(recipe.estimator.get_params()),
+        "grid": plain(recipe.grid),
+    }
 
 
 def _where(job: Job) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What comparisons and experiments give: tidy frames, and all that is needed to repeat them."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -237,6 +238,23 @@ class Sensitivity(Record):
         rows, *columns = (pd.Index(values, name=name) for name, values in self.parameters.items())
         values = scores.to_numpy().reshape(len(rows), -1)
         return pd.DataFrame(values, rows, columns[0] if columns else ["score"])
+
+
+def announce(result: Record | Robustness) -> None:
+    """One warning for all that went wrong, or an error if nothing went right."""
+    notes, folds, failed = [], result.folds, result.failures
+    if len(failed):
+        first = "{method} on {dataset}: {error}".format_map(failed.iloc[0])
+        if len(failed) == len(folds):
+            raise ValueError(f"Every fold failed. The first was {first}")
+        notes.append(f"{len(failed)} failed (see `failures`). The first: {first}")
+    for category, rows in result.warnings.groupby("category", sort=False):
+        first = "{method} on {dataset}: {message}".format_map(rows.iloc[0])
+        notes.append(f"{rows['count'].sum()} × {category} (see `warnings`). The first: {first}")
+    if notes:
+        warnings.warn(
+            "\n".join([f"Of the folds, {len(folds)} in all:", *notes]), StudyWarning, stacklevel=3
+        )
 
 
 def _whole(folds: pd.DataFrame, keys: list[str], column: str, how: str) -> pd.Series:

@@ -22,8 +22,8 @@ _QUIET_SECONDS = 1.0
 
 def run(
     jobs: Sequence[Job], n_jobs: int | None, store: str | Path | None, progress: bool
-) -> list[Outcome]:
-    """The outcome of each job. Only this process writes to the store, and never a failure."""
+) -> list[tuple[Job, Outcome]]:
+    """Each job with its outcome. Only this process writes to the store, and never a failure."""
     from tqdm import tqdm
 
     keys = Keys()
@@ -52,7 +52,7 @@ def run(
                     kept.put(name, jobs[place], outcome)
                 outcomes[place] = outcome
                 bar.update()
-    return [outcomes[place] for place in range(len(jobs))]
+    return [(job, outcomes[place]) for place, job in enumerate(jobs)]
 
 
 def _finishing(pending: dict[int, Parcel], n_jobs: int | None) -> Iterator[tuple[int, Outcome]]:
