@@ -19,8 +19,9 @@ from lcfamily.datasets.source import naming
 from lcfamily.estimator.classifier import Classifier
 from lcfamily.report.saving import strict
 from lcfamily.study.catalogue import find_method
-from lcfamily.study.preparation import SCALINGS, as_table, preparation
+from lcfamily.study.preparation import SCALINGS, check_sizes, preparation
 from lcfamily.study.records import plain
+from lcfamily.study.rows import as_table
 
 # The scaler's statistics and the solver's vectors are dense, however sparse the data.
 _FLOATS_A_FEATURE = 8
@@ -64,17 +65,22 @@ def _check(data: Dataset) -> None:
 
 
 def _fit(model: Classifier, data: Dataset, scaling: str) -> dict[str, Any]:
-    table, labels = as_table(data.X), [np.asarray(part.y) for part in (data, data.test) if part]
+    tables = [as_table(data.X)]
+    if data.test:
+        # The test rows take the training rows' form, which depends on the size of the data.
+        X_test = data.test.X
+        tables.append(arrays.like(tables[0], X_test) if sparse.issparse(data.X) else X_test)
+    labels = [np.asarray(part.y) for part in (data, data.test) if part]
     if model.semi_supervised and not data.is_multilabel and -1 in data.counts:
         classes = np.unique(np.concatenate(labels))  # as in a study, −1 is a class like any other
         labels = [classes.searchsorted(each) for each in labels]
-    y = labels[0]
-    step = preparation(table, scaling)
-    X = step.fit_transform(table)
+    check_sizes(tables[0], scaling)
+    step = preparation(scaling, *tables)
+    X, y = step.fit_transform(tables[0]), labels[0]
     start = time.perf_counter()
     model.fit(X, y)
     seconds = time.perf_counter() - start
-    result = {
+    return {
         "prepare": scaling,
         "form": model.form,
         "reconstructed": model.reconstructed,
@@ -83,13 +89,8 @@ def _fit(model: Classifier, data: Dataset, scaling: str) -> dict[str, Any]:
         "seconds": seconds,
         "certificate": _certificate(model),
         "train": _scores(model, X, y),
-        "test": None,
+        "test": _scores(model, step.transform(tables[1]), labels[1]) if data.test else None,
     }
-    if data.test:
-        # The test rows take the training rows' form, which depends on the size of the data.
-        X_test = arrays.like(table, data.test.X) if sparse.issparse(data.X) else data.test.X
-        result["test"] = _scores(model, step.transform(X_test), labels[1])
-    return result
 
 
 def _account(data: Dataset) -> dict[str, Any]:

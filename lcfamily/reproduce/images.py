@@ -91,5 +91,5 @@ class OnImages(OneDataset):
     def only(cls, datasets: Mapping[str, Any]) -> tuple:
         given = super().only(datasets)
         if len(given) != 4 or np.ndim(given[1]) != 2:
-            raise ValueError(f"{cls.title} needs a Split whose y has a column for each concept.")
+            raise ValueError(f"{cls.title} needs a Holdout whose y has a column for each concept.")
         return given

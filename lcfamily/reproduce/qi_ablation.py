@@ -104,7 +104,9 @@ class Ablation(images.OnImages):
             for partition in independent_copies(
                 model.partition, model.n_partitions, model.random_state
             ):
-                sizes.append(len(part.y) / len(set(partition.fit(part.X).predict(part.X))))
+                sizes.append(
+                    len(part.y_train) / len(set(partition.fit(part.X_train).predict(part.X_train)))
+                )
         return f"{sum(sizes) / len(sizes):.1f}"
 
     @canvas.styled()

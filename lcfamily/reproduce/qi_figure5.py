@@ -103,7 +103,7 @@ class Figure5(images.OnImages):
         (model, part), times = self.unfitted(method, fold), []
         for _ in range(2):
             start = time.perf_counter()
-            model.fit(part.X, part.y).decision_function(part.X_test)
+            model.fit(part.X_train, part.y_train).decision_function(part.X_test)
             times.append(time.perf_counter() - start)
         return min(times)
 

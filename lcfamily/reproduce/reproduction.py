@@ -16,11 +16,11 @@ from lcfamily.report import page, record, saving, terminal
 from lcfamily.report.document import Drawing, Options, Section, Table
 from lcfamily.report.studies import StudyReport
 from lcfamily.reproduce import sources
-from lcfamily.study import Split, Study, compare
-from lcfamily.study.data import Dataset, Part
-from lcfamily.study.grids import configured
-from lcfamily.study.preparation import as_rows
-from lcfamily.study.tuning import seeded
+from lcfamily.study import Holdout, Study, compare
+from lcfamily.study.data import StudyData
+from lcfamily.study.parameters import configured, seeded
+from lcfamily.study.preparation import prepared
+from lcfamily.study.rows import as_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -168,15 +168,16 @@ class OneDataset(Reproduction):
         scores = self.study.folds.pivot(index="fold", columns="method", values="score")
         return scores.dropna(axis=1).reindex(columns=self.methods)
 
-    def unfitted(self, method: str, fold: int) -> tuple[Any, Part]:
+    def unfitted(self, method: str, fold: int) -> tuple[Any, Holdout]:
         """The method as it was tuned and seeded for a fold, and that fold's prepared rows."""
         row = self.study.folds.set_index(["method", "fold"]).loc[method, fold]
         model = configured(self.tuned[method].estimator, row["params"])
-        data = Dataset.read(self.name, self.datasets[self.name], self.protocol["prepare"])
+        data = StudyData.read(self.name, self.datasets[self.name], self.protocol["prepare"])
         tested = self.study.predictions.query("method == @method and fold == @fold")["row"]
         is_test = np.isin(np.arange(len(data.rows.y)), tested)
         train, test = (data.rows.take(np.flatnonzero(rows)) for rows in (~is_test, is_test))
-        return seeded(model, int(row["seed"])), train.prepared(test, data.preparation)
+        seed = int(row["seed"])
+        return seeded(model, seed), prepared(train, test, data.prepare, seed)
 
     def results(self) -> list[Section]:
         folds = self.study.folds
@@ -222,6 +223,6 @@ def _few(given: tuple) -> tuple:
         whole = map(as_rows, (X, y, *groups))
         return tuple(getattr(each, "iloc", each)[rows[:_QUICK_ROWS]] for each in whole)
 
-    if len(given) == len(Split._fields):
-        return Split(*sample(*given[:2]), *sample(*given[2:]))
+    if len(given) == len(Holdout._fields):
+        return Holdout(*sample(*given[:2]), *sample(*given[2:]))
     return sample(*given)

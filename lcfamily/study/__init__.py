@@ -1,15 +1,17 @@
 """Comparisons of classifiers on data sets, and the experiments that go with them."""
 
 from lcfamily.study.comparison import compare
-from lcfamily.study.data import Split
 from lcfamily.study.experiments import robustness, sensitivity
 from lcfamily.study.grids import default_grid
 from lcfamily.study.results import Robustness, Sensitivity, Study, StudyWarning
+from lcfamily.study.rows import Holdout
+
+Split = Holdout  # the name under which `lcfamily` exports it
 
 __all__ = [
+    "Holdout",
     "Robustness",
     "Sensitivity",
-    "Split",
     "Study",
     "StudyWarning",
     "compare",

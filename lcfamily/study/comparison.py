@@ -35,12 +35,12 @@ def compare(
 
     Args:
         methods: scikit-learn classifiers or pipelines, by name.
-        datasets: by name, each `(X, y)`, `(X, y, groups)`, a `Split` or what `load_dataset` gives.
-            y may have a column of 0 and 1 for each of several concepts.
+        datasets: by name, each `(X, y)`, `(X, y, groups)`, a `Holdout` or what `load_dataset`
+            gives. y may have a column of 0 and 1 for each of several concepts.
         param_grids: by method, a grid as for `GridSearchCV`, in place of its `default_grid`.
         tune: whether the methods that have no given grid are tuned over their default one.
         cv: a number of stratified folds, a scikit-learn splitter, or pairs (train, test) of rows.
-        repeats: how often to draw the folds or, for a `Split`, how many seeds to run.
+        repeats: how often to draw the folds or, for a `Holdout`, how many seeds to run.
         inner_cv: a number of folds, or a splitter, for choosing parameters within training rows.
         scoring: a scorer or its name, or a list or dict of them, of which the first tunes and
             ranks. Accuracy, balanced accuracy, F1 and AUC are always recorded.

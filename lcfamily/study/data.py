@@ -1,8 +1,8 @@
-"""A study's data sets, checked once, and the rows that one fit may see."""
+"""A study's data sets, each read and checked once."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,84 +12,41 @@ from lcfamily import arrays, datasets
 from lcfamily.arrays import Array, ArrayLike
 from lcfamily.datasets.dataset import unseen_classes
 from lcfamily.datasets.source import naming
-from lcfamily.study.preparation import as_rows, as_table, preparation, with_categories
-
-
-class Split(NamedTuple):
-    """A data set that comes with its own training and test rows."""
-
-    X_train: ArrayLike
-    y_train: ArrayLike
-    X_test: ArrayLike
-    y_test: ArrayLike
+from lcfamily.study.preparation import check_sizes, with_categories
+from lcfamily.study.rows import Holdout, Rows, as_rows, as_table
 
 
 def as_tuple(data: datasets.Dataset) -> tuple:
-    """What was read from a file, as a `Split`, `(X, y)` or `(X, y, groups)`."""
+    """What was read from a file, as a `Holdout`, `(X, y)` or `(X, y, groups)`."""
     if data.test:
-        return Split(data.X, data.y, data.test.X, data.test.y)
+        return Holdout(data.X, data.y, data.test.X, data.test.y)
     return (data.X, data.y) if data.groups is None else (data.X, data.y, data.groups)
 
 
-class Part(NamedTuple):
-    """Prepared training rows, and the held-out rows that score a fit on them."""
-
-    X: Any
-    y: Array
-    X_test: Any
-    y_test: Array
-
-
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Features, labels and, if there are any, each row's group as a number."""
-
-    X: Any
-    y: Array
-    groups: Array | None = None
-
-    def take(self, rows: Array) -> "Rows":
-        groups = None if self.groups is None else self.groups[rows]
-        return Rows(getattr(self.X, "iloc", self.X)[rows], self.y[rows], groups)
-
-    def against(self, rows: Array) -> "Rows":
-        """For a precomputed kernel: only its values against these training rows."""
-        return replace(self, X=arrays.dense(self.X)[:, rows])
-
-    def prepared(self, test: "Rows", step: Any) -> Part:
-        """Fit `step` on these rows alone, and apply it to them and to `test`."""
-        if step is None:
-            return Part(self.X, self.y, test.X, test.y)
-        X, X_test = step.fit_transform(self.X, self.y), step.transform(test.X)
-        if sparse.issparse(X):
-            X, X_test = as_rows(X), as_rows(X_test)
-        return Part(X, self.y, X_test, test.y)
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
+class StudyData:
     """A named set of rows.
 
     Attributes:
         classes: the distinct labels in order or, for multi-label data, the concepts' names.
-        n_train: for a `Split`, how many of the rows, which come first, are for training.
-        preparation: the unfitted step that comes before every method, or None.
+        n_train: for a `Holdout`, how many of the rows, which come first, are for training.
+        prepare: what comes before every method: a scaling's name, a transformer, or None.
     """
 
     name: str
     rows: Rows
     classes: Array
     n_train: int | None
-    preparation: Any
+    prepare: Any
 
     @classmethod
     def read(cls, name: str, given: Any, prepare: Any) -> Self:
-        """From `(X, y)`, `(X, y, groups)`, a `Split`, or what `load_dataset` gives."""
+        """From `(X, y)`, `(X, y, groups)`, a `Holdout`, or what `load_dataset` gives."""
         given = as_tuple(given) if isinstance(given, datasets.Dataset) else given
         if not isinstance(given, tuple | list) or len(given) not in (2, 3, 4):
             raise ValueError(
                 f"The data set {name!r} is a {type(given).__name__}: give (X, y), (X, y, groups) "
-                "or Split(X_train, y_train, X_test, y_test)."
+                "or Holdout(X_train, y_train, X_test, y_test)."
             )
         X, y, *rest = given
         concepts, n_train, groups = getattr(y, "columns", None), None, None
@@ -106,7 +63,8 @@ class Dataset:
         classes = _classes(name, y, concepts)
         if isinstance(prepare, str):
             X = with_categories(as_table(X), name)
-            prepare = preparation(X, prepare)
+            with naming(name):
+                check_sizes(X, prepare)
         return cls(
             name, Rows(X, y.astype(int) if y.ndim == 2 else y, groups), classes, n_train, prepare
         )
@@ -171,7 +129,7 @@ def _stacked(name: str, train: Any, test: Any) -> Any:
     if layout(train) != layout(test):
         raise ValueError(
             f"In {name}, the training part has {layout(train)} and the test part {layout(test)}: "
-            "give Split(X_train, y_train, X_test, y_test), in that order, with the same columns."
+            "give Holdout(X_train, y_train, X_test, y_test), in that order, with the same columns."
         )
     if hasattr(train, "iloc"):
         categories = dict.fromkeys(pd.DataFrame(train).select_dtypes("category"), "category")

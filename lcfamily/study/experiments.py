@@ -11,8 +11,9 @@ import pandas as pd
 from lcfamily import checks
 from lcfamily.study import frames
 from lcfamily.study.comparison import arguments
-from lcfamily.study.grids import checked_grid, last_step
+from lcfamily.study.grids import checked_grid
 from lcfamily.study.job import Recipe
+from lcfamily.study.parameters import last_step
 from lcfamily.study.perturbations import PERTURBATIONS, Perturbation, label_noise
 from lcfamily.study.plan import Plan
 from lcfamily.study.records import plain

@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
 from lcfamily.estimator.fields import Declared
-from lcfamily.study.data import Dataset
-from lcfamily.study.grids import configured, last_step
+from lcfamily.study.data import StudyData
 from lcfamily.study.job import Job, Outcome, Recipe, as_text
+from lcfamily.study.parameters import configured, last_step
 from lcfamily.study.records import plain
 from lcfamily.study.results import Protocol, Study
 
@@ -93,7 +93,7 @@ def _predictions(done: Done) -> pd.DataFrame:
     return _joined(parts, ["row", "truth", "predicted", "correct"])
 
 
-def _dataset_row(data: Dataset) -> dict[str, Any]:
+def _dataset_row(data: StudyData) -> dict[str, Any]:
     return {
         "rows": len(data.rows.y),
         "features": int(np.prod(data.rows.X.shape[1:])),

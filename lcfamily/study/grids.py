@@ -1,19 +1,12 @@
 """The parameters that each method is tuned over, by default or as given."""
 
-import inspect
-import re
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
-from sklearn.pipeline import Pipeline
 
-from lcfamily import arrays
 from lcfamily.estimator.classifier import Classifier
-from lcfamily.geometry import Kernel
 from lcfamily.methods.lapsvm import LapSVM
+from lcfamily.study.parameters import configured, is_default, last_step
 
 Grid = list[dict[str, list[Any]]]
 
@@ -37,15 +30,6 @@ _SCIKIT_LEARN: dict[str, dict[str, list[Any]]] = {
     "HistGradientBoostingClassifier": {"learning_rate": [0.03, 0.1, 0.3]},
     "MLPClassifier": {"alpha": [1.0, 0.01, 0.0001]},
 }
-_RELATIVE = re.compile(r"scale(?:([*/])(\d+\.?\d*|\.\d+))?")
-
-
-def last_step(estimator: Any) -> tuple[str, Any]:
-    """The classifier that ends any pipelines, and the prefix of its parameters' names."""
-    if not isinstance(estimator, Pipeline):
-        return "", estimator
-    prefix, last = last_step(estimator[-1])
-    return f"{estimator.steps[-1][0]}__{prefix}", last
 
 
 def default_grid(estimator: Any) -> dict[str, list[Any]]:
@@ -71,19 +55,6 @@ def default_grid(estimator: Any) -> dict[str, list[Any]]:
     return {prefix + name: list(values) for name, values in grid.items() if is_default(model, name)}
 
 
-def is_default(model: Any, name: str) -> bool:
-    """Whether `name` is a parameter of `model`, and has its class's default value."""
-    parameter = inspect.signature(type(model).__init__).parameters.get(name)
-    value = getattr(model, name, None)
-    plain = value is None or np.isscalar(value)
-    return parameter is not None and plain and bool(value == parameter.default)
-
-
-def configured(estimator: Any, params: Mapping[str, Any]) -> Any:
-    """An unfitted copy with these parameters, which are copied too."""
-    return clone(estimator).set_params(**clone(dict(params), safe=False))
-
-
 def checked_grid(method: str, estimator: Any, given: Any) -> Grid:
     """`given` as `GridSearchCV` takes it. A name that a pipeline lacks is its last step's."""
     own, prefix = estimator.get_params(), last_step(estimator)[0]
@@ -100,13 +71,3 @@ def checked_grid(method: str, estimator: Any, given: Any) -> Grid:
     except (TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"The grid of {method} is not valid: {error}") from error
     return grid if any(grid) else []
-
-
-def resolved(params: Mapping[str, Any], X: Any) -> dict[str, Any]:
-    """`params`, with a `gamma` such as "scale*4" as its value for the training rows X."""
-    gamma = params.get("gamma")
-    if not (isinstance(gamma, str) and (match := _RELATIVE.fullmatch(gamma))):
-        return dict(params)
-    X, factor = arrays.as_matrix(X), float(match[2] or 1)
-    scale = Kernel.for_data(X, np.ones(X.shape[0]), "rbf").gamma
-    return {**params, "gamma": float(scale / factor if match[1] == "/" else scale * factor)}

@@ -8,21 +8,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import get_tags
 
 from lcfamily.arrays import Array
 from lcfamily.estimator.targets import is_labelled
-from lcfamily.study.data import Dataset, Part, Rows
-from lcfamily.study.grids import Grid, last_step
+from lcfamily.study.data import StudyData
+from lcfamily.study.fitting import Fit, attempt, fit_each, in_words
+from lcfamily.study.grids import Grid
 from lcfamily.study.isolation import isolated
+from lcfamily.study.parameters import last_step
 from lcfamily.study.perturbations import Perturbation
+from lcfamily.study.preparation import prepared
 from lcfamily.study.records import plain
-from lcfamily.study.scoring import Scorers, Truth
+from lcfamily.study.rows import Holdout, Rows
+from lcfamily.study.scoring import Scorers, Truth, undefined
 from lcfamily.study.splitting import Fold, splits
-from lcfamily.study.tuning import Fit, attempt, choose, fit_each, in_words, seeded, undefined
+from lcfamily.study.tuning import choose
 
 Outcome = dict[str, Any]
 """A job's `fits` or its `error`, and its `warnings`, in JSON's types: see docs/comparing.md."""
@@ -48,7 +51,7 @@ class Recipe:
 class Job:
     """The `method`, by its `recipe`, on the `fold` that has this `number` in `data`."""
 
-    data: Dataset
+    data: StudyData
     method: str
     recipe: Recipe
     number: int
@@ -98,24 +101,23 @@ class Job:
             classes = np.arange(len(classes))
         return train, test, classes
 
-    def _inner_parts(self, rows: Rows) -> Iterator[Part]:
+    def _inner_parts(self, rows: Rows) -> Iterator[Holdout]:
         for train, test in splits(rows, self.recipe.inner_cv, self.fold.seed):
             columns = self.fold.train[train] if self._is_pairwise else train
             yield self._part(rows.take(train), rows.take(test), columns)
 
-    def _part(self, train: Rows, test: Rows, columns: Array) -> Part:
+    def _part(self, train: Rows, test: Rows, columns: Array) -> Holdout:
         """`columns` are the training rows' places in the data set, for a precomputed kernel."""
         if self._is_pairwise:
-            return train.against(columns).prepared(test.against(columns), None)
-        step = self.data.preparation
-        return train.prepared(test, step if step is None else seeded(clone(step), self.fold.seed))
+            return prepared(train.against(columns), test.against(columns), None, self.fold.seed)
+        return prepared(train, test, self.data.prepare, self.fold.seed)
 
     @property
     def _is_pairwise(self) -> bool:
         estimator = self.recipe.estimator
         return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
 
-    def _entry(self, fit: Fit | Exception, part: Part, truth: Truth) -> dict[str, Any]:
+    def _entry(self, fit: Fit | Exception, part: Holdout, truth: Truth) -> dict[str, Any]:
         if isinstance(fit, Exception):
             raise fit
         scorers, model = self.recipe.scorers, fit.answers.model
@@ -141,7 +143,7 @@ class Job:
             "gap": max((float(certificate.gap) for certificate in certificates), default=np.nan),
             "fit_seconds": fit.seconds,
             "predict_seconds": fit.answers.seconds,
-            "n_train": len(part.y),
+            "n_train": len(part.y_train),
         }
         if self.recipe.sweep:
             return entry

@@ -10,7 +10,7 @@ from sklearn.model_selection import ParameterGrid
 
 from lcfamily import checks
 from lcfamily.study import frames, splitting
-from lcfamily.study.data import Dataset
+from lcfamily.study.data import StudyData
 from lcfamily.study.grids import checked_grid, default_grid
 from lcfamily.study.job import Job, Recipe
 from lcfamily.study.preparation import SCALINGS, reads_columns
@@ -23,7 +23,7 @@ from lcfamily.study.scoring import scorers
 class Plan:
     """Each data set with its folds, each method with its recipe, and the protocol in words."""
 
-    folds: dict[Dataset, list[splitting.Fold]]
+    folds: dict[StudyData, list[splitting.Fold]]
     recipes: dict[str, Recipe]
     protocol: Protocol
 
@@ -54,7 +54,7 @@ class Plan:
             default = default_grid(estimator) if checks.flag("tune", asked.tune) else {}
             grid = checked_grid(name, estimator, grids.get(name, default) or {})
             recipes[name] = Recipe(estimator, grid, None, inner_cv if grid else None, named)
-        sets = [Dataset.read(name, given, prepare) for name, given in datasets.items()]
+        sets = [StudyData.read(name, given, prepare) for name, given in datasets.items()]
         if isinstance(prepare, str) and any(hasattr(data.rows.X, "iloc") for data in sets):
             _check_no_columns_read(recipes, prepare)
         tuned = any(len(ParameterGrid(recipe.grid)) > 1 for recipe in recipes.values())
@@ -106,7 +106,7 @@ def _check_no_columns_read(recipes: dict[str, Recipe], prepare: str) -> None:
             )
 
 
-def _outer_words(sets: list[Dataset], cv: Any, repeats: int) -> str:
+def _outer_words(sets: list[StudyData], cv: Any, repeats: int) -> str:
     free = [data for data in sets if data.n_train is None]
     given = "the given train and test split" + f", with {repeats} seeds" * (repeats > 1)
     if not free:

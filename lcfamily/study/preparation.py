@@ -5,28 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    StandardScaler,
+)
 
-from lcfamily import checks
-from lcfamily.arrays import ArrayLike
+from lcfamily.arrays import Array
+from lcfamily.study.parameters import seeded
+from lcfamily.study.rows import Holdout, Rows, as_rows, is_worth_sparse
 
 SCALINGS = {"standard": "standardised", "minmax": "scaled to [-1, 1]", "unscaled": "left unscaled"}
 
-# A matrix is worth keeping sparse if it has more entries than this (32 MiB when dense), and less
-# than this share of them are stored.
-_MANY_ENTRIES, _FEW_STORED = 2**22, 0.25
-
-
-def as_table(X: ArrayLike) -> Any:
-    """A data frame if X is one or has text, CSR if it is large and sparse, and else an array."""
-    if sparse.issparse(X):
-        return as_rows(X) if _is_costly(X.shape[0] * X.shape[1], X.nnz) else X.toarray()
-    if not hasattr(X, "iloc") and np.asarray(X).dtype.kind in "biuf":
-        return np.asarray(X, dtype=np.float64)
-    return pd.DataFrame(X).infer_objects().rename(columns=str)
+# A variance sums squares, and float64 ends at 1e308.
+_LARGEST = 1e150
 
 
 def with_categories(X: Any, name: str) -> Any:
@@ -60,34 +57,60 @@ def reads_columns(estimator: Any) -> bool:
     return isinstance(estimator, ColumnTransformer) or hasattr(estimator, "build_analyzer")
 
 
-def as_rows(X: ArrayLike) -> Any:
-    """X with the same values, in a form whose rows can be picked."""
-    if sparse.issparse(X):  # this constructor narrows the indices to 32 bits, as libsvm needs
-        X = X.tocsr()
-        return sparse.csr_array(sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape))
-    return X if hasattr(X, "iloc") else np.asarray(X)
+def check_sizes(X: Any, scaling: str) -> None:
+    """Refuse a column of `as_table`'s X whose variance would overflow, or vanish unnoticed."""
+    if scaling != "standard":
+        return
+    values = np.abs(_numbers(X))
+    if sparse.issparse(X):
+        sizes = np.zeros(X.shape[1])
+        np.fmax.at(sizes, X.indices, values)
+    else:
+        sizes = np.ravel(np.fmax.reduce(values, initial=0))
+    if (wrong := np.flatnonzero((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST)))).size:
+        column = (
+            X.select_dtypes("number").columns[wrong[0]] if hasattr(X, "iloc") else int(wrong[0])
+        )
+        raise ValueError(
+            f"feature {column!r} reaches the size {sizes[wrong[0]]:.3g}, and float64 can only "
+            f"standardise sizes from {1 / _LARGEST:g} to {_LARGEST:g}: change its unit, or correct "
+            "the value."
+        )
 
 
-def preparation(X: Any, scaling: str = "standard") -> Any:
-    """An unfitted step for `as_table`'s X: fill and scale numbers, and one-hot encode the rest.
+def prepared(train: Rows, test: Rows, prepare: Any, seed: int) -> Holdout:
+    """Fit `compare`'s `prepare` on the training rows alone, and apply it to both parts."""
+    if prepare is None:
+        return Holdout(train.X, train.y, test.X, test.y)
+    if isinstance(prepare, str):
+        step = preparation(prepare, train.X, test.X)
+    else:
+        step = seeded(clone(prepare), seed)
+    X, X_test = step.fit_transform(train.X, train.y), step.transform(test.X)
+    if sparse.issparse(X):
+        X, X_test = as_rows(X), as_rows(X_test)
+    return Holdout(X, train.y, X_test, test.y)
 
-    A missing number becomes its column's median. Sparse data is scaled without being centred.
+
+def preparation(scaling: str, X: Any, *others: Any) -> Any:
+    """A step to fit on `as_table`'s X, and to apply to it and to the `others`.
+
+    It fills a missing number with its column's median, scales numbers, and one-hot encodes the
+    rest. Sparse data is scaled without being centred.
     """
-    checks.choice("prepare", scaling, SCALINGS, also="a transformer or None")
     is_sparse = sparse.issparse(X)
-    scaler = {
+    numbers = {
         "standard": StandardScaler(with_mean=not is_sparse),
         "minmax": MaxAbsScaler() if is_sparse else MinMaxScaler((-1, 1)),
-        "unscaled": "passthrough",
+        "unscaled": StandardScaler(with_mean=False, with_std=False),
     }[scaling]
-    if is_sparse and not np.isnan(X.data).any():  # the imputer would visit each column in Python
-        return make_pipeline(scaler)
-    numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), scaler)
+    if any(map(_has_gaps, (X, *others))):  # the medians cost more than a small fit
+        numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), numbers)
     if not hasattr(X, "iloc"):
         return numbers
     text = X.select_dtypes(exclude="number")
     width = X.shape[1] - text.shape[1] + text.nunique().sum()
-    wide = _is_costly(len(X) * width, X.size)
+    wide = is_worth_sparse(len(X) * width, X.size)
     return make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=wide),
@@ -95,5 +118,12 @@ def preparation(X: Any, scaling: str = "standard") -> Any:
     )
 
 
-def _is_costly(entries: int, stored: int) -> bool:
-    return bool(entries > _MANY_ENTRIES and stored < _FEW_STORED * entries)
+def _has_gaps(X: Any) -> bool:
+    return bool(np.isnan(_numbers(X)).any())
+
+
+def _numbers(X: Any) -> Array:
+    """The numeric columns of a frame or an array, or the stored values of a sparse matrix."""
+    if hasattr(X, "iloc"):
+        return X.select_dtypes("number").to_numpy(float, na_value=np.nan)
+    return np.asarray(X.data if sparse.issparse(X) else X, dtype=float)

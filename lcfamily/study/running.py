@@ -10,11 +10,12 @@ from pickle import PicklingError
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from lcfamily.study.fitting import in_words
 from lcfamily.study.job import Job, Outcome
-from lcfamily.study.keys import Keys, Parcel
+from lcfamily.study.keys import Keys
+from lcfamily.study.parcels import Parcel
 from lcfamily.study.records import LIBRARIES, versions
 from lcfamily.study.store import opened
-from lcfamily.study.tuning import in_words
 
 # A study that ends sooner shows no progress bar.
 _QUIET_SECONDS = 1.0
@@ -36,7 +37,7 @@ def run(
         }
         # Fold by fold, so that the pace of the first is a fair guide to the time left.
         places = sorted(set(range(len(jobs))) - set(outcomes), key=lambda i: (jobs[i].number, i))
-        pending = {place: keys.parcel(jobs[place]) for place in places}
+        pending = {place: Parcel(jobs[place], keys.modules(jobs[place])) for place in places}
         with tqdm(
             total=len(jobs),
             initial=len(outcomes),

@@ -152,6 +152,13 @@ class Truth:
         ]
 
 
+def undefined(name: str, where: str) -> ValueError:
+    return ValueError(
+        f"{name} is undefined on {where}. An AUC needs test rows of both classes, and a classifier "
+        "with decision_function or predict_proba: use fewer folds, or another score."
+    )
+
+
 def _of_labels(name: str, truth: Array, predicted: Array, n_classes: int, positive: int) -> float:
     right = truth == predicted
     if name == "accuracy":

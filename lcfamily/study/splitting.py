@@ -10,8 +10,9 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from lcfamily import checks
 from lcfamily.arrays import Array
 from lcfamily.statistics import wording
-from lcfamily.study.data import Dataset, Rows
+from lcfamily.study.data import StudyData
 from lcfamily.study.results import StudyWarning
+from lcfamily.study.rows import Rows
 
 
 class Fold(NamedTuple):
@@ -31,7 +32,7 @@ def checked(name: str, cv: Any) -> Any:
     return checks.integer(name, cv, least=2)
 
 
-def outer_folds(data: Dataset, cv: Any, repeats: int, seed: int) -> list[Fold]:
+def outer_folds(data: StudyData, cv: Any, repeats: int, seed: int) -> list[Fold]:
     """Repeat r has the seed `seed` + r, so more repeats leave the earlier ones as they were."""
     everything, seeds = np.arange(len(data.rows.y)), range(seed, seed + repeats)
     if data.n_train is not None:
@@ -69,7 +70,7 @@ def splits(rows: Rows, cv: Any, seed: int) -> list[tuple[Array, Array]]:
     return list(cv.split(rows.X, rows.y, rows.groups))
 
 
-def describe(cv: Any, datasets: list[Dataset], repeats: int = 1) -> str:
+def describe(cv: Any, datasets: list[StudyData], repeats: int = 1) -> str:
     """The folds of these data sets, in words."""
     if isinstance(cv, int):
         grouped = any(data.rows.groups is not None for data in datasets)
@@ -100,7 +101,7 @@ def _check_count(rows: Rows, cv: int, where: str, folds: str) -> None:
         )
 
 
-def _check_sizes(data: Dataset, cv: int) -> None:
+def _check_sizes(data: StudyData, cv: int) -> None:
     """A few classes may be too small to reach every fold, as in UCI's ecoli, but not most."""
     _check_count(data.rows, cv, data.name, "folds")
     if data.multilabel:

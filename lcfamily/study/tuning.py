@@ -1,52 +1,22 @@
-"""The grid search. Candidates share all they can: a pipeline's first steps, and a path along C."""
+"""The grid search: choose among candidates by their scores on the inner folds."""
 
-import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
 from lcfamily.arrays import Array
-from lcfamily.estimator.classifier import Classifier, path_decisions
-from lcfamily.study.data import Part
-from lcfamily.study.grids import configured, is_default, resolved
-from lcfamily.study.scoring import Answers, Scorers, Truth
-
-Candidates = Mapping[int, Mapping[str, Any]]
-"""Settings of parameters, by their place in the grid."""
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted candidate, with its last step's `answers` on the held-out rows.
-
-    `params` can be given to `set_params`. The fits of one path have equal shares of its `seconds`.
-    """
-
-    model: Any
-    answers: Answers
-    params: dict[str, Any]
-    seconds: float
-
-    def score(self, name: str, scorers: Scorers, part: Part, truth: Truth) -> float:
-        if (scorer := scorers[name]) is None:
-            return truth.score(name, self.answers)
-        return float(scorer(self.model, part.X_test, part.y_test))
-
-
-Fits = Iterator[tuple[int, Fit | Exception]]
+from lcfamily.study.fitting import Fit, attempt, fit_each, in_words
+from lcfamily.study.rows import Holdout
+from lcfamily.study.scoring import Scorers, Truth, undefined
 
 
 def choose(
     estimator: Any,
     candidates: Sequence[Mapping[str, Any]],
-    parts: Iterable[Part],
+    parts: Iterable[Holdout],
     scorers: Scorers,
     classes: Array,
     seed: int,
@@ -77,130 +47,3 @@ def choose(
     means = np.column_stack(columns).mean(axis=1)
     means[list(errors)] = np.nan
     return int(np.nanargmax(means)), float(np.nanmax(means))
-
-
-def fit_each(estimator: Any, candidates: Candidates, part: Part, seed: int) -> Fits:
-    """Fit every candidate on `part`. One that fails gives its error, and harms no other."""
-    if type(estimator) is Pipeline:  # a subclass, such as one that resamples, may fit otherwise
-        prefix = f"{estimator.steps[-1][0]}__"
-        fit, groups = _fit_pipeline, _grouped(candidates, lambda name: name.startswith(prefix))
-    else:
-        along = _has_path(estimator)
-        fit, groups = _fit_classifier, _grouped(candidates, lambda name: along and name == "C")
-    for shared, members in groups:
-        fits, error = attempt(fit, estimator, shared, members, part, seed)
-        if error is None:
-            yield from fits
-        elif len(members) == 1 or fit is _fit_pipeline:
-            yield from ((place, error) for place in members)
-        else:
-            for place in members:
-                yield from fit_each(estimator, {place: candidates[place]}, part, seed)
-
-
-def attempt(work: Callable, *arguments: Any) -> tuple[Any, Exception | None]:
-    """The result, or NaN and the error. Memory is no fault of a candidate, so it fails the fold."""
-    try:
-        return work(*arguments), None
-    except MemoryError:
-        raise
-    except Exception as error:
-        return np.nan, error.with_traceback(None)  # its frames would keep their kernels alive
-
-
-def in_words(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
-def undefined(name: str, where: str) -> ValueError:
-    return ValueError(
-        f"{name} is undefined on {where}. An AUC needs test rows of both classes, and a classifier "
-        "with decision_function or predict_proba: use fewer folds, or another score."
-    )
-
-
-def seeded(estimator: Any, seed: int) -> Any:
-    """Give `seed` to each `random_state` in `estimator` that is None or was left at its default."""
-    params = estimator.get_params()
-    # One of our methods passes its own seed on to its parts.
-    owners = {"": estimator} | {f"{name}__": value for name, value in params.items()}
-    ours = [prefix for prefix, owner in owners.items() if isinstance(owner, Classifier)]
-    seeding = tuple(prefix for prefix in ours if f"{prefix}random_state" in params)
-    for prefix, owner in owners.items():
-        name = f"{prefix}random_state"
-        free = name in params and (prefix in seeding or not prefix.startswith(seeding))
-        if free and (params[name] is None or is_default(owner, "random_state")):
-            estimator.set_params(**{name: seed})
-    return estimator
-
-
-def _grouped(
-    candidates: Candidates, varies: Callable[[str], bool]
-) -> Iterable[tuple[dict[str, Any], Candidates]]:
-    """Groups that differ only in what `varies`: the parameters that they share, and the rest."""
-    groups: dict[Any, tuple[dict[str, Any], dict[int, dict[str, Any]]]] = {}
-    for place, params in candidates.items():
-        shared = {name: value for name, value in params.items() if not varies(name)}
-        # A grid's candidates hold the very same objects, which may have no equality or hash.
-        key = tuple((name, id(value)) for name, value in shared.items())
-        own = {name: value for name, value in params.items() if name not in shared}
-        groups.setdefault(key, (shared, {}))[1][place] = own
-    return groups.values()
-
-
-def _has_path(model: Any) -> bool:
-    """Whether `path` and the top decision value do just what `fit` and `predict` would."""
-    return isinstance(model, Classifier) and all(
-        getattr(type(model), name) is getattr(Classifier, name)
-        for name in ("fit", "predict", "decision_function", "binary_decisions")
-    )
-
-
-def _fit_pipeline(
-    estimator: Pipeline, shared: dict[str, Any], members: Candidates, part: Part, seed: int
-) -> Fits:
-    pipeline, start = configured(estimator, shared), time.perf_counter()
-    (name, last), head = pipeline.steps[-1], pipeline[:-1]
-    X = seeded(head, seed).fit_transform(part.X, part.y) if len(head) else part.X
-    fitted = time.perf_counter()
-    X_test = head.transform(part.X_test) if len(head) else part.X_test
-    transforming, prefix = time.perf_counter() - fitted, f"{name}__"
-
-    def whole(fit: Fit) -> Fit:
-        fit.answers.seconds += transforming
-        return replace(
-            fit,
-            model=Pipeline([*head.steps, (name, fit.model)]),
-            params=shared | {prefix + key: value for key, value in fit.params.items()},
-            seconds=fit.seconds + fitted - start,
-        )
-
-    own = {
-        place: {key.removeprefix(prefix): value for key, value in params.items()}
-        for place, params in members.items()
-    }
-    fits = fit_each(last, own, part._replace(X=X, X_test=X_test), seed)
-    return ((place, whole(fit) if isinstance(fit, Fit) else fit) for place, fit in fits)
-
-
-def _fit_classifier(
-    estimator: Any, shared: dict[str, Any], members: Candidates, part: Part, seed: int
-) -> Fits:
-    shared, multilabel = resolved(shared, part.X), part.y.ndim == 2
-    model, start = seeded(configured(estimator, shared), seed), time.perf_counter()
-    if _has_path(model):
-        models = model.path(part.X, part.y, [own.get("C", model.C) for own in members.values()])
-        fitted = time.perf_counter()
-        decisions: Sequence[Array | None] = path_decisions(models, part.X_test)
-    else:
-        if multilabel and not getattr(get_tags(model).classifier_tags, "multi_label", True):
-            model = OneVsRestClassifier(model)
-        model.fit(part.X, part.y)
-        fitted = time.perf_counter()
-        models, decisions = [model] * len(members), [None] * len(members)
-    fitting, predicting = fitted - start, time.perf_counter() - fitted
-    fits = {}
-    for (place, own), each, known in zip(members.items(), models, decisions, strict=True):
-        answers = Answers(each, part.X_test, multilabel, known, predicting / len(models))
-        fits[place] = Fit(each, answers, shared | dict(own), fitting / len(models))
-    return iter(fits.items())

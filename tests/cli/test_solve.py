@@ -86,6 +86,15 @@ def test_a_researchers_method_and_its_mistake(capsys, tmp_path):
         main(["solve", *arguments, "m=0", "--traceback"])
 
 
+def test_a_value_too_large_to_standardise_is_named(capsys):
+    X, y = blobs()
+    X[5, 1] = 1e200
+    np.savetxt("huge.csv", np.column_stack([X, y]), delimiter=",")
+    assert main(["solve", "huge.csv"]) == 1
+    assert re.fullmatch(r".*huge.csv: feature 1 .* 1e\+200, .*\n", capsys.readouterr().err)
+    assert solve(capsys, "huge.csv", "--prepare", "minmax")["certificate"]["certified"]
+
+
 def test_a_warning_is_a_plain_line(capsys):
     assert main(["solve", "blobs.csv", "--kernel", "rbf", "--set", "max_iter=1"]) == 0
     output, warning = capsys.readouterr()

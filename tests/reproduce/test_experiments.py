@@ -5,10 +5,10 @@ from sklearn.metrics import roc_auc_score
 
 from lcfamily.datasets import Dataset
 from lcfamily.reproduce import EXPERIMENTS, images, reproduce
-from lcfamily.study import Split, StudyWarning
+from lcfamily.study import Holdout, StudyWarning
 from tests.reproduce.folders import concepts, write_nus_wide
 
-IMAGES = {"signs": Split(*concepts(40, 3, 2), *concepts(30, 3, 2, seed=1))}
+IMAGES = {"signs": Holdout(*concepts(40, 3, 2), *concepts(30, 3, 2, seed=1))}
 
 
 def quickly(name, data, seeds=1):
@@ -112,7 +112,7 @@ def test_a_failed_method_leaves_the_other_scores_and_no_verdict(monkeypatch):
     [
         ("qi", IMAGES, "use one of 'qi-figure3'"),
         ("qi-figure3", {"wide": make_blobs(20, 3)}, "wide has 3 features"),
-        ("qi-table1", {"moons": make_moons(20)}, "needs a Split"),
+        ("qi-table1", {"moons": make_moons(20)}, "needs a Holdout"),
         ("qi-table1", IMAGES | {"more": IMAGES["signs"]}, "one data set, not 2"),
     ],
 )

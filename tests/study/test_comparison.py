@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 from lcfamily import LCPSVM, LSSVM, SVM, PStableHash, compare
 from lcfamily.datasets import Dataset
-from lcfamily.study import Split, StudyWarning
+from lcfamily.study import Holdout, StudyWarning
 from tests.support import blobs, three_blobs
 
 X, Y = blobs()
@@ -80,7 +80,7 @@ def test_scores_of_several_classes_are_macro_averages():
 
 def test_each_concept_is_scored_on_a_given_split():
     y = pd.DataFrame({"sky": Y > 0, "sea": X[:, 1] > 1, "rare": np.isin(np.arange(60), [0, 2])})
-    split = Split(X[::2], y[::2], X[1::2], y[1::2])
+    split = Holdout(X[::2], y[::2], X[1::2], y[1::2])
     methods = {"SVM": SVM(), "SVC": SVC(kernel="linear"), "forest": RandomForestClassifier(5)}
     study = compare(methods, {"d": split}, scoring="auc", tune=False, prepare=None)
     values = SVM().fit(X[::2], y[::2].to_numpy(int)).decision_function(X[1::2])
@@ -99,7 +99,7 @@ def test_each_concept_is_scored_on_a_given_split():
 def test_repeats_draw_new_partitions_unless_the_method_has_its_own_seed():
     hashed = {"partition": PStableHash(), "n_partitions": 1}
     methods = {"free": LSSVM(**hashed), "fixed": LSSVM(**hashed, random_state=2)}
-    split = Split(X[::2], Y[::2], X[1::2], Y[1::2])
+    split = Holdout(X[::2], Y[::2], X[1::2], Y[1::2])
     study = compare(methods, {"d": split}, repeats=3, tune=False, scoring="auc")
     free, fixed = study.folds["score"].to_numpy().reshape(2, 3)
     assert len(set(free)) > 1
@@ -136,9 +136,21 @@ def test_text_columns_and_missing_values():
     assert (compare({"SVM": SVM()}, sets, tune=False, cv=2).table["SVM"] > 0.9).all()
 
 
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame])
+@pytest.mark.parametrize("prepare", ["standard", "minmax", "unscaled"])
+def test_a_gap_in_the_test_rows_alone_gets_the_training_median(form, prepare):
+    def rows_agree(model, X_test, y_test):
+        return X_test[0, 0] == X_test[1, 0]
+
+    train, test = form([[0.0], [1.0], [7.0]]), form([[np.nan], [1.0]])
+    data = {"d": Holdout(train, [0, 0, 1], test, [0, 1])}
+    study = compare({"m": SVM()}, data, scoring=rows_agree, prepare=prepare, tune=False)
+    assert study.table.iloc[0, 0] == 1
+
+
 def test_test_labels_are_matched_by_name():
     y = pd.DataFrame({"up": Y > 0, "down": Y < 0})
-    split = Split(X[::2], y[::2], X[1::2], y[1::2][["down", "up"]])
+    split = Holdout(X[::2], y[::2], X[1::2], y[1::2][["down", "up"]])
     assert compare({"SVM": SVM()}, {"d": split}, tune=False).table.iloc[0, 0] > 0.7
 
 
@@ -234,12 +246,15 @@ def test_a_study_records_and_shows_how_it_was_made(tmp_path):
         ({"datasets": {"d": (X, X[:, 0])}}, "not classes"),
         ({"datasets": {"d": (X, np.where(Y > 0, 1, np.nan))}}, "missing in row 30"),
         ({"datasets": {"d": (X, X, Y, Y)}}, "in that order"),
-        ({"datasets": {"d": Split(X, Y, X, Y > 0)}}, "not the training ones"),
+        ({"datasets": {"d": Holdout(X, Y, X, Y > 0)}}, "not the training ones"),
         ({"datasets": {"d": (FRAME.astype({"b": str}), Y)}}, "'b' holds numbers as text"),
         ({"datasets": {"d": (FRAME.assign(b=pd.Timestamp(0)), Y)}}, "'b' holds times"),
         ({"datasets": {"d": (FRAME[["a", "a"]], Y)}}, "two columns are named 'a'"),
         ({"datasets": {"d": (X, Y, np.arange(60) % 3)}, "cv": 3}, "2 groups.*fewer inner folds"),
         ({"datasets": {"d": (FRAME, Y)}, "methods": {"m": PICKING}}, "use prepare=None"),
+        ({"datasets": {"d": (X * [1, 1e200, 1], Y)}}, r"d: feature 1 .*e\+200.*change its unit"),
+        ({"datasets": {"d": (FRAME * [1, 1, 1e-200], Y)}}, "feature 'c' .*e-200"),
+        ({"datasets": {"d": (sparse.eye_array(60, 10**5, k=7) * 1e200, Y)}}, "feature 7 "),
         ({"scoring": f1_score}, "make_scorer"),
         ({"scoring": "auc", "cv": [([0, 1, 58, 59], [2])], "tune": False}, "roc_auc is undefined"),
     ],

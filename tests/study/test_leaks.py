@@ -43,11 +43,13 @@ def test_only_training_rows_are_seen(method, owner, name, monkeypatch):
 
     def spy(self, *arguments, **options):
         rows = self.X if owner is Data else arguments[0]
-        seen.add(frozenset((rows @ X.T).argmax(axis=1)))  # scaled, a row is still most like itself
+        # Scaled, a row is still most like itself.
+        seen.add(frozenset((np.nan_to_num(rows) @ X.T).argmax(axis=1)))
         return original(self, *arguments, **options)
 
     monkeypatch.setattr(owner, name, spy)
-    compare({"m": method}, {"noise": (X, Y)}, cv=2, inner_cv=2)
+    gaps = np.where(np.eye(*X.shape), np.nan, X)  # in every row, so that each part is imputed
+    compare({"m": method}, {"noise": (gaps, Y)}, cv=2, inner_cv=2)
     assert seen == expected
 
 
