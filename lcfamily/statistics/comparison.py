@@ -158,12 +158,12 @@ class Comparison(ABC):
 
     def _tested(self, names: Sequence[tuple[Any, Any]]) -> tuple[Pair, ...]:
         gains = [self._gains(*pair) for pair in names]
-        ahead = np.array([self._ahead_pvalue(gain) for gain in gains])
-        behind = np.array([self._ahead_pvalue(-gain) for gain in gains])
+        ahead, behind = np.array([[*map(self._ahead_pvalue, (gain, -gain))] for gain in gains]).T
         pvalues = np.minimum(2 * np.minimum(ahead, behind), 1)
         pairs = []
         for i, adjusted in enumerate(holm(pvalues).tolist()):
-            wins, ties, losses = (int((np.sign(gains[i].values) == s).sum()) for s in (1, 0, -1))
+            signs = np.sign(gains[i].values)
+            wins, ties, losses = (int(np.count_nonzero(signs == sign)) for sign in (1, 0, -1))
             side = "better" if ahead[i] < behind[i] else "worse"
             outcome = side if adjusted <= self.alpha else "undecided"
             pairs.append(Pair(*names[i], wins, ties, losses, float(pvalues[i]), adjusted, outcome))

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcfamily.arrays import Array, row_blocks
+from lcfamily.arrays import Array
 from lcfamily.statistics.scores import Rounded
 
 # The Dirichlet process's prior: half an observation, at a gain of 0.
 _PRIOR = 0.5
 # Each probability then has a standard error of at most 0.0023.
 _DRAWS = 50_000
+# The weights of so many draws stay in the processor's cache.
+_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,21 @@ def bayesian_signed_rank(gains: Rounded, margin: float, random_state: int) -> Po
     strengths = np.append(np.ones(len(gains.values)), _PRIOR)[order]
     values, noise = values[order], np.append(gains.noise, 0)[order]
     counts = np.zeros(3)
-    for block in row_blocks(_DRAWS, len(values)):
-        weights = rng.dirichlet(strengths, block.stop - block.start)
-        better = 1 - _mass_below(margin, values, noise, weights)
-        worse = _mass_below(-margin, values, noise, weights)
+    for _ in range(_DRAWS // _AT_ONCE):
+        weights = np.ascontiguousarray(rng.dirichlet(strengths, _AT_ONCE).T)
+        running = np.cumulative_sum(weights, axis=0, include_initial=True)
+        better = 1 - _mass_below(margin, values, noise, weights, running)
+        worse = _mass_below(-margin, values, noise, weights, running)
         counts += np.bincount(np.argmax([better, 1 - better - worse, worse], axis=0), minlength=3)
     return Posterior(margin, *(counts / _DRAWS).tolist())
 
 
-def _mass_below(limit: float, values: Array, noise: Array, weights: Array) -> Array:
-    """Σ wᵢwⱼ over the pairs of ascending values whose mean is below `limit`. One on it is half."""
-    running = np.pad(np.cumsum(weights, axis=1), ((0, 0), (1, 0)))
+def _mass_below(limit: float, values: Array, noise: Array, weights: Array, running: Array) -> Array:
+    """Σ wᵢwⱼ over the pairs of ascending values whose mean is below `limit`. One on it is half.
+
+    `weights` has a column for each draw, and `running` their sums before each row.
+    """
     partner, slack = 2 * limit - values, 4 * noise + 1e-11 * abs(limit)
     under = np.searchsorted(values, partner - slack, "left")
     up_to = np.searchsorted(values, partner + slack, "right")
-    return (weights * (running[:, under] + running[:, up_to])).sum(axis=1) / 2
+    return np.einsum("ij,ij->j", weights, running[under] + running[up_to]) / 2

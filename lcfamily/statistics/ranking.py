@@ -97,7 +97,7 @@ class Ranking(ScoreComparison):
 
     @cached_property
     def _ranks(self) -> Array:
-        return np.array([(-self._merits[row]).ranks() for row in range(len(self._scores))])
+        return (-self._merits).ranks()
 
     @property
     def _rank_error(self) -> float:

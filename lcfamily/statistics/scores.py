@@ -48,12 +48,13 @@ class Rounded:
         return Rounded(np.where(np.abs(values) > noise, values, 0), noise)
 
     def ranks(self) -> Array:
-        """Ranks from 1 for the least. Values within the noise of each other share their mean."""
+        """Ranks in each row, from 1 for the least. Values within the noise share their mean."""
         order = np.argsort(self.values)
-        steps = (self[order[1:]] - self[order[:-1]]).values > 0
-        levels = np.zeros(len(order))
-        levels[order[1:]] = np.cumsum(steps)
-        return stats.rankdata(levels)
+        rising = Rounded(*(np.take_along_axis(a, order, -1) for a in (self.values, self.noise)))
+        steps = (rising[..., 1:] - rising[..., :-1]).values > 0
+        levels = np.zeros(order.shape)
+        np.put_along_axis(levels, order[..., 1:], np.cumsum(steps, axis=-1), -1)
+        return stats.rankdata(levels, axis=-1)
 
 
 def checked(table: Any, unit: str, missing: str = "error") -> tuple[pd.DataFrame, tuple[Any, ...]]:

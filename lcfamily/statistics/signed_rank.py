@@ -1,6 +1,7 @@
 """Wilcoxon's signed-rank test, exact with ties and zeros, and the estimate that goes with it."""
 
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 from scipy import stats
@@ -54,9 +55,14 @@ def _at_most(ranks: Array, total: Array | float) -> Array:
     if len(ranks) > EXACT_UP_TO:
         return stats.norm.cdf(total + 0.5, ranks.sum() / 2, np.sqrt(ranks @ ranks) / 2)
     halves = np.sort(2 * ranks).astype(int)  # a shared rank may end in .5
-    chances = np.zeros(halves.sum() + 1)
-    chances[0] = 1
-    for step, end in zip(halves, np.cumsum(halves) + 1, strict=True):
-        chances[step:end] += chances[: end - step]
-        chances[:end] /= 2
-    return np.minimum(np.cumsum(chances), 1)[np.asarray(2 * total, dtype=int)]
+    return _distribution(tuple(halves.tolist()))[np.asarray(2 * total, dtype=int)]
+
+
+@lru_cache(maxsize=1)  # both tails of a pair share one, and so do all pairs without ties
+def _distribution(steps: tuple[int, ...]) -> Array:
+    """For each total from 0, the share of the subsets of `steps` that sum to at most it."""
+    ways = np.zeros(sum(steps) + 1)
+    ways[0] = 1
+    for step, reach in zip(steps, accumulate(steps), strict=True):
+        ways[step : reach + 1] += ways[: reach + 1 - step]
+    return np.minimum(np.cumsum(ways) / 2.0 ** len(steps), 1)
