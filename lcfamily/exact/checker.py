@@ -14,7 +14,9 @@ multipliers, once they are made feasible, is a lower bound: proofs/weak-duality.
 """
 
 import json
+import math
 import sys
+from collections import defaultdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,13 +48,18 @@ def require(condition: bool, otherwise: str) -> None:
 
 
 def dot(a: Vector, b: Vector) -> Fraction:
-    return sum((p * q for p, q in zip(a, b, strict=True) if p and q), Fraction(0))
+    """Σ aᵢbᵢ, summed as integers over one denominator, since reducing each term is slow."""
+    ratios = zip(map(Fraction.as_integer_ratio, a), map(Fraction.as_integer_ratio, b), strict=True)
+    terms = [(p * r, q * s) for (p, q), (r, s) in ratios if p and r]
+    common = math.lcm(*{below for _, below in terms})
+    return Fraction(sum(above * (common // below) for above, below in terms), common)
 
 
 def combine(weights: Vector, rows: list[Vector], size: int) -> Vector:
     """Σ weightsᵢ rowsᵢ."""
-    used = [(weight, row) for weight, row in zip(weights, rows, strict=True) if weight]
-    return [sum((weight * row[j] for weight, row in used), Fraction(0)) for j in range(size)]
+    used = [row for weight, row in zip(weights, rows, strict=True) if weight]
+    nonzero = [weight for weight in weights if weight]
+    return [dot(nonzero, [row[j] for row in used]) for j in range(size)]
 
 
 def times(metric: dict, v: Vector) -> Vector:
@@ -105,11 +112,14 @@ def regions(problem: dict, signed: Vector) -> tuple[Vector, Fraction, Fraction]:
     X, w, lam, region = problem["X"], problem["w"], problem["lam"], problem["region"]
     require(lam > 0 and "b" not in problem, "regions need lam > 0, and have no intercept")
     regulariser, quadratic, normals, pulls = lam * dot(w, w), Fraction(0), {}, []
+    members = defaultdict(list)
+    for i, label in enumerate(region):
+        members[label].append(i)
     for label, (metric, w_l) in enumerate(zip(problem["metrics"], problem["w_local"], strict=True)):
         offset = [p - q for p, q in zip(w, w_l, strict=True)]
         regulariser += dot(offset, times(metric, offset))
         normals[label] = times(metric, w_l)
-        v = combine([s * (r == label) for s, r in zip(signed, region, strict=True)], X, len(w))
+        v = combine([signed[i] for i in members[label]], [X[i] for i in members[label]], len(w))
         pulls.append(times(metric, v))
         quadratic += dot(v, pulls[-1])
     pull = combine([Fraction(1)] * len(pulls), pulls, len(w))
