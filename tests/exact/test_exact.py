@@ -101,6 +101,7 @@ def test_a_tampered_file_fails(path, change, message):
         verify(path)
 
 
+@pytest.mark.slow
 def test_the_checker_runs_on_the_standard_library_alone(path):
     export(MCVSVM().fit(*blobs()), *blobs(), path)
     command = [sys.executable, "-I", "-S", checker.__file__, path]
