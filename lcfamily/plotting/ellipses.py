@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lcfamily.arrays import Array, ArrayLike
-from lcfamily.estimator.targets import is_labelled
-from lcfamily.geometry import Data, MetricRule, scatter_matrix, within_class
+from lcfamily.geometry import Data, scatter_matrix, within_class
 from lcfamily.geometry.scatter import Scatter
 from lcfamily.methods.scatter_svm import ScatterSVM
 from lcfamily.plotting import style
@@ -102,20 +101,18 @@ def _binary(model: ScatterSVM, plane: Plane) -> tuple[Array, Data]:
             f"The scatter of {model!r} lives in its kernel's feature space, not in the plane: use "
             "a method with the plain kernel='linear'."
         )
-    y = np.asarray(plane.y)
-    known = is_labelled(y) if model.semi_supervised else np.full(y.shape, True)
-    if len(classes := np.unique(y[known])) != 2:
+    training = model._training_set(plane.X, plane.y, None)
+    if len(classes := training.targets.classes) != 2:
         raise ValueError(
             f"y holds {len(classes)} classes, but a scatter belongs to one binary problem: give "
             "the rows of two."
         )
-    return classes, Data(plane.X, np.where(y == classes[1], 1.0, -1.0) * known)
+    return classes, training.only_task().data
 
 
 def _matrices(model: ScatterSVM, data: Data) -> dict[str, Array]:
     if (R := model.scatter(data)) is None:
         return {"S": np.zeros((2, 2)), "M": np.eye(2)}
     root = Scatter(R, len(data.X)).root(data.X)
-    rule = MetricRule(model.shrinkage, model.scatter_scale, model.scatter_weight)
-    metric = rule.metric(root, len(data.X) * data.X.var(axis=0).sum())
+    metric = model._rule.metric(root, len(data.X) * data.X.var(axis=0).sum())
     return {"S": root.T @ root, "M": metric.matrix()}
