@@ -43,6 +43,7 @@ def test_the_map_of_the_family(name, kernel):
     assert check_equivalent(a, b, tries=tries).informative >= tries / 3
 
 
+@pytest.mark.slow
 def test_mclpv_svm_is_not_mcvsvm_and_the_example_can_be_pasted():
     with pytest.raises(CounterExample, match="decision values are") as caught:
         check_equivalent(MCLPV_SVM(), MCVSVM())

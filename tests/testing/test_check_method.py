@@ -10,12 +10,14 @@ from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, Data
 from lcfamily.geometry import locality_correlation, scatter_matrix
 from lcfamily.strategies import datasets
 from lcfamily.testing import CounterExample, Example, check_method
-from tests.support import Quadrants, both_kernels, every_exported
+from tests.support import Quadrants, every_exported
 
 
 @every_exported
-@both_kernels
-@pytest.mark.parametrize("printed", [False, True], ids=["default", "printed"])
+@pytest.mark.parametrize("kernel", ["linear", pytest.param("rbf", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "printed", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["default", "printed"]
+)
 def test_every_method_passes(method, kernel, printed):
     if printed and method.paper().get_params() == method().get_params():
         pytest.skip("the printed form is the default one")
@@ -85,6 +87,7 @@ def test_a_planted_fault_is_caught_on_a_few_points(fault):
         exec(caught.value.code, {"HandWrittenDual": HandWrittenDual})
 
 
+@pytest.mark.slow
 def test_a_missing_region_size_is_caught():
     with pytest.raises(CounterExample, match="dual's optimum") as caught:
         check_method(HandWrittenRegions.paper(partition=Quadrants(), normalised=False), data=PLANE)
