@@ -14,7 +14,8 @@ from lcfamily.arrays import Array
 from lcfamily.estimator.classifier import Classifier, path_decisions
 from lcfamily.study.parameters import configured, resolved, seeded
 from lcfamily.study.rows import Holdout
-from lcfamily.study.scoring import Answers, Scorers, Truth
+from lcfamily.study.scorers import Scorers
+from lcfamily.study.scoring import Answers, Truth
 
 Candidates = Mapping[int, Mapping[str, Any]]
 """Settings of parameters, by their place in the grid."""

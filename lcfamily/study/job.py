@@ -23,7 +23,8 @@ from lcfamily.study.perturbations import Perturbation
 from lcfamily.study.preparation import prepared
 from lcfamily.study.records import plain
 from lcfamily.study.rows import Holdout, Rows
-from lcfamily.study.scoring import Scorers, Truth, undefined
+from lcfamily.study.scorers import Scorers
+from lcfamily.study.scoring import Truth, undefined
 from lcfamily.study.splitting import Fold, splits
 from lcfamily.study.tuning import choose
 
@@ -149,8 +150,8 @@ class Job:
             return entry
         if not truth.multilabel:
             return entry | {"predicted": predicted.tolist()}
-        usual = [name for name in scorers if not (scorers[name] or np.isnan(scores[name]))]
-        concepts = {name: truth.by_concept(name, fit.answers) for name in usual}
+        computed = [name for name in scorers if not (scorers[name] or np.isnan(scores[name]))]
+        concepts = {name: truth.by_concept(name, fit.answers) for name in computed}
         return entry | {"predicted": as_text(predicted), "concepts": concepts}
 
 

@@ -16,7 +16,7 @@ from lcfamily.study.job import Job, Recipe
 from lcfamily.study.preparation import SCALINGS, reads_columns
 from lcfamily.study.records import plain, versions
 from lcfamily.study.results import Protocol
-from lcfamily.study.scoring import scorers
+from lcfamily.study.scorers import scorers
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,64 +1,21 @@
-"""Scores of held-out rows. The usual four are computed here, since tuning needs thousands."""
+"""Scores of held-out rows.
 
-import re
+The common ones are computed here: tuning needs thousands, and scikit-learn's scorers of one
+positive class take neither text labels nor more than two classes.
+"""
+
 import time
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import check_scoring, get_scorer_names
+from sklearn.metrics import average_precision_score
 
 from lcfamily.arrays import Array, dense
 
-USUAL = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
-
-Scorers = dict[str, Callable | None]
-"""Scorers by name, the one that tunes first. None stands for one of the `USUAL`."""
-
-
-def scorers(scoring: Any) -> Scorers:
-    """From a name, a scorer, or a list or dict of those. The `USUAL` scores are added."""
-    if not isinstance(scoring, Mapping):
-        listed, scoring = scoring if isinstance(scoring, list | tuple) else [scoring], {}
-        for place, each in enumerate(listed, 1):
-            name = _known(each) if isinstance(each, str) else _name(each)
-            is_taken = name in scoring and not isinstance(each, str)  # as by two lambdas
-            scoring.setdefault(f"{name}_{place}" if is_taken else name, each)
-    if not scoring or not all(isinstance(each, str) or callable(each) for each in scoring.values()):
-        raise ValueError(
-            f"scoring={scoring!r} is not valid: use a name such as 'accuracy', a scikit-learn "
-            "scorer, or a list or dict of those."
-        )
-    found: Scorers = {}
-    for name, each in scoring.items():
-        each = _known(each) if isinstance(each, str) else each
-        found[name] = None if each == name and name in USUAL else check_scoring(scoring=each)
-    return found | {name: None for name in USUAL if name not in found}
-
-
-def _name(scorer: Any) -> str:
-    """A function's name, or for one of `make_scorer` such as "f1_score(average=macro)"."""
-    name = getattr(scorer, "__name__", repr(scorer))
-    if made := re.fullmatch(r"make_scorer\(([^,]+)(.*)\)", name):
-        sign = "neg_" * ("greater_is_better=False" in made[2])
-        options = re.sub(r", (greater_is_better=\w+|response_method=('\w+'|\(.*?\)))", "", made[2])
-        name = sign + made[1] + f"({options[2:]})" * bool(options)
-    return "own_score" if name in ("score", "<lambda>") else name  # "score" is a column
-
-
-def _known(text: str) -> str:
-    name = text.strip().lower().replace("-", "_").replace(" ", "_")
-    name = "roc_auc" if name == "auc" else name
-    if name not in get_scorer_names():
-        close = get_close_matches(name, get_scorer_names(), n=1)
-        raise ValueError(
-            f"scoring={text!r} is unknown: use {', '.join(dict.fromkeys([*close, *USUAL]))} or "
-            "another of scikit-learn's scorers."
-        )
-    return name
+_OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard")
+COMPUTED = (*_OF_LABELS, "roc_auc", "average_precision")
 
 
 @dataclass(eq=False)
@@ -125,27 +82,29 @@ class Truth:
         return codes
 
     def score(self, name: str, answers: Answers) -> float:
-        """One of the `USUAL` scores, or NaN where it is undefined."""
+        """One of the `COMPUTED` scores, or NaN where it is undefined."""
         if self.multilabel:
             return _mean(self.by_concept(name, answers))
-        if name != "roc_auc":
+        if name in _OF_LABELS:
             predicted = self.encoded(answers.labels)
             return _of_labels(name, self.codes, predicted, len(self.classes), self.positive)
         if (confidences := answers.confidences) is None:
             return np.nan
         columns = dict(zip(np.asarray(answers.model.classes_).tolist(), confidences.T, strict=True))
         unseen = np.zeros(len(self.y))
-        labels = self.classes.tolist()[len(self.classes) == 2 :]
-        return _mean([_auc(self.y == label, columns.get(label, unseen)) for label in labels])
+        labels = self.classes[[self.positive]] if len(self.classes) == 2 else self.classes
+        return _mean(
+            [_of_order(name, self.y == each, columns.get(each, unseen)) for each in labels.tolist()]
+        )
 
     def by_concept(self, name: str, answers: Answers) -> list[float]:
         """A score for each concept. Only the truth decides which are undefined."""
-        given = answers.confidences if name == "roc_auc" else self.encoded(answers.labels)
+        given = self.encoded(answers.labels) if name in _OF_LABELS else answers.confidences
         if given is None:
             return [np.nan] * len(self.classes)
         pairs = zip(self.codes.T, given.T, strict=True)
-        if name == "roc_auc":
-            return [_auc(truth == 1, values) for truth, values in pairs]
+        if name not in _OF_LABELS:
+            return [_of_order(name, truth == 1, values) for truth, values in pairs]
         return [
             _of_labels(name, truth, values, 2, 1) if name == "accuracy" or truth.any() else np.nan
             for truth, values in pairs
@@ -154,8 +113,9 @@ class Truth:
 
 def undefined(name: str, where: str) -> ValueError:
     return ValueError(
-        f"{name} is undefined on {where}. An AUC needs test rows of both classes, and a classifier "
-        "with decision_function or predict_proba: use fewer folds, or another score."
+        f"{name} is undefined on {where}. An AUC or an average precision needs test rows of both "
+        "classes, and a classifier with decision_function or predict_proba: use fewer folds, or "
+        "another score."
     )
 
 
@@ -168,15 +128,23 @@ def _of_labels(name: str, truth: Array, predicted: Array, n_classes: int, positi
     )
     if name == "balanced_accuracy":
         return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
-    f1 = 2 * hits / np.maximum(sizes + claims, 1)
-    return float(f1[positive] if n_classes == 2 else f1[sizes + claims > 0].mean())
+    above, below = {
+        "f1": (2 * hits, sizes + claims),
+        "precision": (hits, claims),
+        "recall": (hits, sizes),
+        "jaccard": (hits, sizes + claims - hits),
+    }[name]
+    shares = above / np.maximum(below, 1)
+    return float(shares[positive] if n_classes == 2 else shares[sizes + claims > 0].mean())
 
 
-def _auc(positive: Array, values: Array) -> float:
-    """The chance that a positive row outranks a negative one, a tie counting half."""
-    above, below = values[positive], np.sort(values[~positive])
-    if not (len(above) and len(below)) or np.isnan(values).any():
+def _of_order(name: str, positive: Array, values: Array) -> float:
+    if positive.all() or not positive.any() or np.isnan(values).any():
         return np.nan
+    if name == "average_precision":
+        return float(average_precision_score(positive, values))
+    # The AUC is the chance that a positive row outranks a negative one, a tie counting half.
+    above, below = values[positive], np.sort(values[~positive])
     twice = below.searchsorted(above, "left").sum() + below.searchsorted(above, "right").sum()
     return float(twice / (2 * len(above) * len(below)))
 

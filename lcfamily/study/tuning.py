@@ -10,7 +10,8 @@ from sklearn.exceptions import FitFailedWarning
 from lcfamily.arrays import Array
 from lcfamily.study.fitting import Fit, attempt, fit_each, in_words
 from lcfamily.study.rows import Holdout
-from lcfamily.study.scoring import Scorers, Truth, undefined
+from lcfamily.study.scorers import Scorers
+from lcfamily.study.scoring import Truth, undefined
 
 
 def choose(

@@ -68,11 +68,24 @@ def test_the_usual_scores_are_scikit_learns(model, labels):
     assert study.folds["score"].equals(study.folds["matthews_corrcoef"])
 
 
+@pytest.mark.parametrize("labels", [("yes", "no"), (4, 2), (1, 2)])
+def test_the_positive_class_is_1_or_else_the_later_one(labels):
+    names, positive = ["precision", "recall", "jaccard", "f1", "average_precision"], Y[8:] > 0
+    data = {"d": (X[8:], np.where(positive, *labels))}
+    cv = list(folds(3).split(X[8:], positive))
+    study = compare({"m": SVM()}, data, scoring=names, tune=False, cv=cv, prepare=None)
+    expected = cross_validate(SVM(), X[8:], positive, scoring=names, cv=cv)
+    for name in names:
+        np.testing.assert_allclose(study.folds[name], expected[f"test_{name}"])
+
+
 def test_scores_of_several_classes_are_macro_averages():
     X, y = three_blobs()
     data = {"d": (X, np.array(["c", "a", "b"], dtype=object)[y])}
-    study = compare({"m": GaussianNB()}, data, cv=3, prepare=None)
-    names = {"f1": "f1_macro", "roc_auc": "roc_auc_ovr", "balanced_accuracy": "balanced_accuracy"}
+    names = {name: f"{name}_macro" for name in ("f1", "precision", "recall", "jaccard")}
+    names |= {name: name for name in ("balanced_accuracy", "average_precision")}
+    names["roc_auc"] = "roc_auc_ovr"
+    study = compare({"m": GaussianNB()}, data, scoring=list(names), cv=3, prepare=None)
     expected = cross_validate(GaussianNB(), X, y, scoring=names, cv=folds(3))
     for name in names:
         np.testing.assert_allclose(study.folds[name], expected[f"test_{name}"])
