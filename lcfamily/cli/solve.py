@@ -17,7 +17,7 @@ from lcfamily.cli._options import add_data_options, read_datasets
 from lcfamily.datasets import Dataset
 from lcfamily.datasets.source import naming
 from lcfamily.estimator.classifier import Classifier
-from lcfamily.report.saving import strict
+from lcfamily.report.formats import strict
 from lcfamily.study.catalogue import find_method
 from lcfamily.study.preparation import SCALINGS, check_sizes, preparation
 from lcfamily.study.records import plain

@@ -27,6 +27,8 @@ _STYLE: Any = {
     "axes.titlesize": FONT,
     "axes.labelsize": FONT,
     "figure.labelsize": FONT,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.fontsize": FONT - 1,
     "legend.frameon": False,
     "axes.linewidth": 0.6,
@@ -103,6 +105,16 @@ def rendered(figure: Figure, kind: str) -> bytes:
     content = BytesIO()
     figure.savefig(content, format=kind, metadata={"CreationDate": None} if kind == "pdf" else None)
     return content.getvalue()
+
+
+def printed(figure: Figure) -> dict[str, bytes]:
+    """The figure `rendered` as both kinds. Its layout is fixed, and follows no later change."""
+    figure.set_dpi(DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with styled():
+        figure.set_layout_engine(None)  # with any engine, even "none", saving draws it twice
+    return {kind: rendered(figure, kind) for kind in ("png", "pdf")}
 
 
 def inches(png: bytes) -> float:

@@ -10,13 +10,14 @@ import pandas as pd
 from lcfamily.report import plots, record, tables
 from lcfamily.report.document import Drawing, Options, Report, Row, Section, Table
 from lcfamily.report.numbers import Scale, capital, setting, value
-from lcfamily.report.results import Robustness, Sensitivity
 from lcfamily.report.studies import StudyReport
 from lcfamily.statistics.wording import count, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from lcfamily.study import Robustness, Sensitivity
 
 
 class RobustnessReport(Report):

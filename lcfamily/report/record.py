@@ -1,17 +1,21 @@
 """What every experiment records: its data, methods, protocol, costs, failures and warnings."""
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from lcfamily.report.document import Section, Table
 from lcfamily.report.numbers import capital
-from lcfamily.report.results import Record
 from lcfamily.statistics.wording import count, listed
+
+if TYPE_CHECKING:
+    from lcfamily.study.results import Record
 
 _FORMS = {
     "printed": "the problem as its paper prints it",
@@ -35,12 +39,7 @@ def lead(record: Record) -> str:
 
 def forms(record: Record) -> tuple[list[str], list[str]]:
     """A subheader with each method's form, and a note on what those mean. Both may be empty."""
-    words = [
-        [word for word in ("reconstructed", form) if word not in ("", "default")]
-        if rebuilt
-        else [form]
-        for form, rebuilt in record.methods[["form", "reconstructed"]].itertuples(index=False)
-    ]
+    words = [_form_words(row.form, row.reconstructed) for row in record.methods.itertuples()]
     notes = [
         f"{capital(form)}: {meaning}."
         for form, meaning in _FORMS.items()
@@ -150,11 +149,7 @@ def versions(found: Mapping[str, str]) -> str:
 
 def provenance(record: Record) -> dict[str, Any]:
     """The protocol, data sets and methods, for JSON."""
-    protocol = {
-        field.name: getattr(record.protocol, field.name) for field in fields(record.protocol)
-    }
-    return protocol | {
-        "versions": dict(record.protocol.versions),
+    return asdict(record.protocol) | {
         "datasets": record.datasets.rename(index=str).to_dict("index"),
         "methods": record.methods.rename(index=str).to_dict("index"),
     }
@@ -171,6 +166,12 @@ def labelled(table: pd.DataFrame, label: str = "dataset") -> pd.DataFrame:
     return table.set_axis(table.index.to_flat_index()).reset_index(
         names=label, allow_duplicates=True
     )
+
+
+def _form_words(form: str, reconstructed: bool) -> list[str]:
+    if not reconstructed:
+        return [form]
+    return ["reconstructed"] if form in ("", "default") else ["reconstructed", form]
 
 
 def _brief(message: str) -> str:

@@ -3,17 +3,14 @@
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import pandas as pd
 
 from lcfamily.report import canvas, latex, page
 from lcfamily.report.document import Drawing, Report, Table
+from lcfamily.report.formats import as_csv, as_json
 
 _MANIFEST = ".report.json"
 
@@ -35,22 +32,20 @@ def save(report: Report, directory: Path) -> Path:
                 "written: move it, or choose another directory."
             )
     checksums = {name: _checksum(content) for name, content in files.items()}
-    files[_MANIFEST] = _json({"title": report.title, "files": checksums})
+    files[_MANIFEST] = as_json({"title": report.title, "files": checksums})
     _swap(directory, files, earlier)
     return directory / "report.html"
 
 
 def _files(report: Report) -> dict[str, bytes]:
-    files = {f"{name}.csv": _csv(frame) for name, frame in report.frames().items()}
-    files["provenance.json"] = _json(report.provenance())
+    files = {f"{name}.csv": as_csv(frame) for name, frame in report.frames().items()}
+    files["provenance.json"] = as_json(report.provenance())
     for part in (part for section in report.sections for part in section.parts):
         if isinstance(part, Table) and part.name:
             files[f"{part.name}.tex"] = latex.table(part).encode()
         elif isinstance(part, Drawing):
-            figure = part.draw()
-            files[f"{part.name}.png"] = canvas.rendered(figure, "png")
-            figure.set_layout_engine("none")  # the layout is the slow part, and is now done
-            files[f"{part.name}.pdf"] = canvas.rendered(figure, "pdf")
+            for kind, content in canvas.printed(part.draw()).items():
+                files[f"{part.name}.{kind}"] = content
     files["report.tex"] = latex.document(report).encode()
     files["report.html"] = page.page(report, files).encode()
     return files
@@ -91,31 +86,6 @@ def _swap(directory: Path, files: dict[str, bytes], outdated: Iterable[str]) -> 
 def _move_back(source: Path, target: Path) -> None:
     if not source.exists():
         os.replace(target, source)
-
-
-def _csv(frame: pd.DataFrame) -> bytes:
-    """The byte order mark tells a spreadsheet that this is UTF-8."""
-    words = frame.select_dtypes(exclude="number").columns
-    guarded = frame.apply(lambda column: column.map(_as_text) if column.name in words else column)
-    return (
-        guarded.rename(columns=_as_text)
-        .to_csv(index=False, lineterminator="\n")
-        .encode("utf-8-sig")
-    )
-
-
-def _as_text(value: Any) -> Any:
-    """An apostrophe before text that a spreadsheet would take for a formula, or that has one."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[-=+@']", value) else value
-
-
-def strict(content: Any) -> Any:
-    """What JSON can hold. It has no infinity, so that becomes text, as other objects do."""
-    return json.loads(json.dumps(content, default=str), parse_constant=str)
-
-
-def _json(content: dict[str, Any]) -> bytes:
-    return json.dumps(strict(content), indent=1, ensure_ascii=False).encode()
 
 
 def _checksum(content: bytes) -> str:

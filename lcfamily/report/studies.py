@@ -12,13 +12,14 @@ from lcfamily.report import record, tables
 from lcfamily.report.document import MARKS, Options, Report, Section, Table
 from lcfamily.report.findings import Findings
 from lcfamily.report.numbers import Scale, setting
-from lcfamily.report.results import Study
 from lcfamily.statistics import Comparison, Ranking, RowComparison, corrected_t_test, rank_methods
 from lcfamily.statistics.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from lcfamily.study import Study
 
 _ACCURACY = Scale("accuracy", 100, 1)
 

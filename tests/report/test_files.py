@@ -31,7 +31,7 @@ def written(study, tmp_path_factory):
 @pytest.fixture
 def quick(monkeypatch):
     """Figures are drawn but not rendered, which is the slow part."""
-    monkeypatch.setattr(canvas, "rendered", lambda figure, kind: kind.encode())
+    monkeypatch.setattr(canvas, "printed", lambda figure: {"png": b"png", "pdf": b"pdf"})
 
 
 def contents(directory):
