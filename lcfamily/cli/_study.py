@@ -15,6 +15,7 @@ from lcfamily.cli import _options
 from lcfamily.cli._methods import add_method_options, read_methods
 from lcfamily.datasets import Dataset, embedded_datasets
 from lcfamily.report.document import Options
+from lcfamily.report.saving import claim
 from lcfamily.study import StudyWarning
 from lcfamily.study.preparation import SCALINGS
 
@@ -44,13 +45,18 @@ def add_study_options(command: argparse.ArgumentParser, tuned: bool = True) -> N
     _options.add_data_options(command, several=True)
 
 
+def folder(text: str) -> Path:
+    """A shell leaves the ~ in --out=~/report as it is."""
+    return Path(text).expanduser()
+
+
 def add_running_options(add: Callable) -> None:
     add("--jobs", type=int, default=-1, metavar="N", help="processes (default: one a core)")
     add("--store", type=Path, metavar="FILE", help=f"keeps finished folds (default: DIR/{STORE})")
 
 
 def add_report_options(add: Callable, tested: bool = True) -> None:
-    add("--out", type=Path, metavar="DIR", help="write a report with LaTeX tables and figures")
+    add("--out", type=folder, metavar="DIR", help="write a report with LaTeX tables and figures")
     if tested:
         add("--control", metavar="METHOD", help="test the others against it (default: the first)")
         add("--alpha", type=float, help="the level of the tests (default: 0.05)")
@@ -84,15 +90,18 @@ def noting() -> Iterator[None]:
         yield
 
 
-def run_study(arguments: argparse.Namespace, experiment: Callable, **own: Any) -> int:
-    """Run the experiment, and print and save its report. The status is 1 if a fold failed."""
+def run_study(arguments: argparse.Namespace, experiment: Callable, title: str, **own: Any) -> int:
+    """Run the experiment, and print and save its report of this `title`.
+
+    The status is 1 if a fold failed.
+    """
     methods, grids = read_methods(arguments)
     options = report_options(arguments, methods)
     if hasattr(arguments, "inner_cv"):
         own |= {"param_grids": grids, "inner_cv": arguments.inner_cv}
     datasets = _datasets(arguments)
     if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
+        claim(arguments.out, title)
     cluster = _cluster(arguments.scheduler) if arguments.scheduler else nullcontext()
     with cluster, noting():
         result = experiment(

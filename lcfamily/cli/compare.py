@@ -3,6 +3,7 @@
 import argparse
 
 from lcfamily.cli._study import add_study_options, run_study
+from lcfamily.report.studies import StudyReport
 from lcfamily.study import compare
 
 
@@ -11,4 +12,4 @@ def configure(command: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_study(arguments, compare)
+    return run_study(arguments, compare, StudyReport.title)

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from lcfamily.cli._study import STORE, add_running_options, noting
+from lcfamily.cli._study import STORE, add_running_options, folder, noting
+from lcfamily.report.saving import claim
 from lcfamily.reproduce import EXPERIMENTS
 
 
@@ -11,7 +12,7 @@ def configure(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("name", nargs="?", metavar="NAME", help=f"one of {', '.join(EXPERIMENTS)}")
     add("--data", type=Path, metavar="PATH", help="the data's file, or any folder above it")
-    add("--out", type=Path, metavar="DIR", help="for the report (default: reproductions/NAME)")
+    add("--out", type=folder, metavar="DIR", help="for the report (default: reproductions/NAME)")
     add("--seeds", type=int, metavar="N", help="of folds and hashes (default: 5)")
     add("--quick", action="store_true", help="few rows, two seeds, and only C tuned")
     add_running_options(add)
@@ -33,8 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"{name} needs --data PATH: give a folder with {experiment.needs()}.")
     found = experiment.read(arguments.data.expanduser())
     print(*found.read, *(f"Not found: {each}" for each in found.missing), sep="\n", flush=True)
-    out = (arguments.out or Path("reproductions", name + "-quick" * arguments.quick)).expanduser()
-    out.mkdir(parents=True, exist_ok=True)
+    out = arguments.out or Path("reproductions", name + "-quick" * arguments.quick)
+    claim(out, experiment.title)
     with noting():
         result = experiment.run(
             found.datasets,

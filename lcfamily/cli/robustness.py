@@ -4,6 +4,7 @@ import argparse
 
 from lcfamily.cli._methods import values
 from lcfamily.cli._study import add_study_options, run_study
+from lcfamily.report.experiments import RobustnessReport
 from lcfamily.study import robustness
 from lcfamily.study.experiments import LEVELS
 
@@ -23,4 +24,10 @@ def configure(command: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     perturbation = f"{arguments.noise} noise"
-    return run_study(arguments, robustness, perturbation=perturbation, levels=arguments.levels)
+    return run_study(
+        arguments,
+        robustness,
+        RobustnessReport.title,
+        perturbation=perturbation,
+        levels=arguments.levels,
+    )

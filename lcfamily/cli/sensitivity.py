@@ -4,6 +4,7 @@ import argparse
 
 from lcfamily.cli._methods import assignment, values
 from lcfamily.cli._study import add_study_options, run_study
+from lcfamily.report.experiments import SensitivityReport
 from lcfamily.study import sensitivity
 
 
@@ -19,4 +20,4 @@ def run(arguments: argparse.Namespace) -> int:
     swept = {name: values(text) for name, text in map(assignment, arguments.sweep)}
     if len(swept) < len(arguments.sweep):
         raise ValueError("A parameter is swept twice: give its values at once, as in C=1,10.")
-    return run_study(arguments, sensitivity, parameters=swept)
+    return run_study(arguments, sensitivity, SensitivityReport.title, parameters=swept)

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import socket
 
@@ -9,6 +10,7 @@ import pytest
 from lcfamily import report
 from lcfamily.cli import main
 from lcfamily.study.catalogue import DEFAULT
+from lcfamily.study.job import Job
 from tests.support import blobs, real_data
 
 QUICK = ["--cv", "2", "--jobs", "1"]
@@ -102,13 +104,45 @@ def test_the_two_experiments(table, result):
         (["--methods", "SVN"], "no method 'SVN'"),
         (["--methods", "SVM", "blobs.csv"], "name it before --methods"),
         (["--groups", "0", "--test", "blobs.csv"], "Leave out --groups"),
-        (["--out", "blobs.csv"], "Name a folder"),
     ],
 )
 def test_an_error_is_a_message_and_a_status(table, tmp_path, monkeypatch, capsys, options, message):
     monkeypatch.chdir(tmp_path)
     assert main(["compare", table, *options, *QUICK]) == 1
     assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+class TestAWrongOutIsRefusedBeforeAnyFit:
+    @pytest.fixture
+    def refusal(self, table, monkeypatch, capsys):
+        def run(out, command="compare"):
+            monkeypatch.setattr(Job, "run", lambda job: pytest.fail("a fold was run"))
+            options = ["--out", str(out), "--store", f"{table}.sqlite"]
+            assert main([command, table, *QUICK, *options]) == 1
+            return capsys.readouterr().err
+
+        return run
+
+    def test_a_file(self, refusal, table):
+        assert "Name a folder" in refusal(table)
+        assert "Name a folder" in refusal(f"{table}/below")
+
+    def test_a_folder_that_cannot_be_written(self, refusal, tmp_path):
+        (out := tmp_path / "out").mkdir(0o500)
+        if os.access(out, os.W_OK):
+            pytest.skip("this user may write anywhere")
+        assert "Permission denied" in refusal(out)
+
+    def test_a_folder_with_somebodys_scores(self, refusal, tmp_path):
+        (tmp_path / "scores.csv").write_text("mine")
+        assert "scores.csv is not from an earlier report" in refusal(tmp_path)
+
+    def test_another_kind_of_report_or_an_edited_one(self, refusal, table, tmp_path):
+        out, options = tmp_path / "out", ["--methods", "SVM", "--no-tune"]
+        assert main(["compare", table, *QUICK, *options, "--out", str(out)]) == 0
+        assert "another kind of report" in refusal(out, "robustness")
+        (out / "scores.tex").write_text("edited")
+        assert "scores.tex is not from an earlier report, or was edited" in refusal(out)
 
 
 def test_an_unreachable_scheduler_is_named(table, monkeypatch, capsys):
