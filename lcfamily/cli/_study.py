@@ -1,26 +1,17 @@
-"""What the commands that compare methods share: their options, running and reporting."""
+"""What compare, robustness and sensitivity share: from their options to a reported study."""
 
 import argparse
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
-import joblib
-import pandas as pd
-
-from lcfamily import report
-from lcfamily.cli import _options
 from lcfamily.cli._methods import add_method_options, read_methods
+from lcfamily.cli._reading import add_data_options, read_datasets
+from lcfamily.cli._reporting import add_report_options, report_options, show
+from lcfamily.cli._running import STORE, add_running_options, noting, on_cluster
 from lcfamily.datasets import Dataset, embedded_datasets
-from lcfamily.report.document import Options
 from lcfamily.report.saving import claim
-from lcfamily.study import StudyWarning
 from lcfamily.study.preparation import SCALINGS
-
-STORE = "folds.sqlite"
-_CONNECT_SECONDS = 10
 
 
 def add_study_options(command: argparse.ArgumentParser, tuned: bool = True) -> None:
@@ -42,52 +33,7 @@ def add_study_options(command: argparse.ArgumentParser, tuned: bool = True) -> N
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add = command.add_argument_group("report").add_argument
     add_report_options(add, tested=tuned)
-    _options.add_data_options(command, several=True)
-
-
-def folder(text: str) -> Path:
-    """A shell leaves the ~ in --out=~/report as it is."""
-    return Path(text).expanduser()
-
-
-def add_running_options(add: Callable) -> None:
-    add("--jobs", type=int, default=-1, metavar="N", help="processes (default: one a core)")
-    add("--store", type=Path, metavar="FILE", help=f"keeps finished folds (default: DIR/{STORE})")
-
-
-def add_report_options(add: Callable, tested: bool = True) -> None:
-    add("--out", type=folder, metavar="DIR", help="write a report with LaTeX tables and figures")
-    if tested:
-        add("--control", metavar="METHOD", help="test the others against it (default: the first)")
-        add("--alpha", type=float, help="the level of the tests (default: 0.05)")
-        add("--margin", type=float, help="a gain too small to matter, such as 0.01: test for that")
-
-
-def report_options(arguments: argparse.Namespace, methods: Iterable[str]) -> dict[str, Any]:
-    """The checked options of `lcfamily.report`. The control may be in any letter case."""
-    names = pd.Index(list(methods))
-    options = {name: getattr(arguments, name, None) for name in ("control", "alpha", "margin")}
-    if (control := options["control"]) is not None and control not in names:
-        options["control"] = {name.lower(): name for name in names}.get(control.lower(), control)
-    Options(**options).control_among(names)
-    return options
-
-
-def show(result: Any, out: Path | None, options: dict[str, Any]) -> None:
-    """Print the result before it is saved, so that a failure to save loses nothing."""
-    print(report.text(result, **options), flush=True)
-    if out:
-        print(f"\nThe report is {report.write_report(result, out, **options)}")
-
-
-@contextmanager
-def noting() -> Iterator[None]:
-    """Print a study's warnings as notes, but not its summary, which the report repeats."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", StudyWarning)
-        warnings.filterwarnings("ignore", "Of the folds", StudyWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", flush=True)
-        yield
+    add_data_options(command, several=True)
 
 
 def run_study(arguments: argparse.Namespace, experiment: Callable, title: str, **own: Any) -> int:
@@ -102,7 +48,7 @@ def run_study(arguments: argparse.Namespace, experiment: Callable, title: str, *
     datasets = _datasets(arguments)
     if arguments.out:
         claim(arguments.out, title)
-    cluster = _cluster(arguments.scheduler) if arguments.scheduler else nullcontext()
+    cluster = on_cluster(arguments.scheduler) if arguments.scheduler else nullcontext()
     with cluster, noting():
         result = experiment(
             methods,
@@ -122,31 +68,9 @@ def run_study(arguments: argparse.Namespace, experiment: Callable, title: str, *
 
 
 def _datasets(arguments: argparse.Namespace) -> dict[str, Dataset]:
-    datasets = _options.read_datasets(arguments.files, arguments) or {
+    datasets = read_datasets(arguments.files, arguments) or {
         name: Dataset(X, y) for name, (X, y) in embedded_datasets().items()
     }
     for name, data in datasets.items():
         print(f"{name}: {data.describe()}", flush=True)
     return datasets
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ImportError("--scheduler needs Dask: pip install 'lcfamily[dask]'.") from error
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise OSError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler` "
-            "and give the address that it prints, or leave out --scheduler."
-        ) from error
-    with client:
-        if not client.nthreads():
-            print(f"Waiting for a worker to join {address}.", flush=True)
-            client.wait_for_workers(1)
-        with joblib.parallel_config(backend="dask"):
-            yield

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from lcfamily.cli import _options
-from lcfamily.cli._study import add_report_options, report_options, show
+from lcfamily.cli._reading import add_score_options, read_score_table
+from lcfamily.cli._reporting import add_report_options, report_options, show
 from lcfamily.datasets.source import naming
 from lcfamily.statistics import rank_methods
 
@@ -20,11 +20,11 @@ def configure(command: argparse.ArgumentParser) -> None:
         help="stop at a missing score, or drop its data set (default: error)",
     )
     add_report_options(add)
-    _options.add_score_options(command)
+    add_score_options(command)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    scores = _options.read_score_table(arguments.file, arguments)
+    scores = read_score_table(arguments.file, arguments)
     for note in scores.attrs["notes"]:
         print(f"{arguments.file.name}: {note}")
     options = report_options(arguments, scores.columns)

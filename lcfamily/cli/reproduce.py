@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from lcfamily.cli._study import STORE, add_running_options, folder, noting
+from lcfamily.cli._reporting import folder
+from lcfamily.cli._running import STORE, add_running_options, noting
 from lcfamily.report.saving import claim
 from lcfamily.reproduce import EXPERIMENTS
 

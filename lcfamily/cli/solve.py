@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score, hamming_loss
 
 from lcfamily import QuerySVM, arrays, checks
 from lcfamily.cli._methods import add_parameter_options, make_methods
-from lcfamily.cli._options import add_data_options, read_datasets
+from lcfamily.cli._reading import add_data_options, read_datasets
 from lcfamily.datasets import Dataset
 from lcfamily.datasets.source import naming
 from lcfamily.estimator.classifier import Classifier

@@ -147,7 +147,7 @@ class TestAWrongOutIsRefusedBeforeAnyFit:
 
 def test_an_unreachable_scheduler_is_named(table, monkeypatch, capsys):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("lcfamily.cli._study._CONNECT_SECONDS", 0.05)
+    monkeypatch.setattr("lcfamily.cli._running._CONNECT_SECONDS", 0.05)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = "{}:{}".format(*deaf.getsockname())

@@ -1,0 +1,51 @@
+"""Where a study runs and is stored, and what it says on the way."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import joblib
+
+from lcfamily.study import StudyWarning
+
+STORE = "folds.sqlite"
+_CONNECT_SECONDS = 10
+
+
+def add_running_options(add: Callable) -> None:
+    add("--jobs", type=int, default=-1, metavar="N", help="processes (default: one a core)")
+    add("--store", type=Path, metavar="FILE", help=f"keeps finished folds (default: DIR/{STORE})")
+
+
+@contextmanager
+def noting() -> Iterator[None]:
+    """Print a study's warnings as notes, but not its summary, which the report repeats."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", StudyWarning)
+        warnings.filterwarnings("ignore", "Of the folds", StudyWarning)
+        warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", flush=True)
+        yield
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    """Run studies on the Dask cluster that has its scheduler at `address`."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("--scheduler needs Dask: pip install 'lcfamily[dask]'.") from error
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler` "
+            "and give the address that it prints, or leave out --scheduler."
+        ) from error
+    with client:
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {address}.", flush=True)
+            client.wait_for_workers(1)
+        with joblib.parallel_config(backend="dask"):
+            yield
