@@ -14,7 +14,8 @@ import pandas as pd
 from lcfamily import checks
 from lcfamily.datasets import workbook
 from lcfamily.datasets.cells import Notation, clean
-from lcfamily.datasets.layout import Row, find_layout
+from lcfamily.datasets.header import Row
+from lcfamily.datasets.layout import find_layout
 from lcfamily.datasets.source import Source
 from lcfamily.datasets.table import Table
 

@@ -9,15 +9,10 @@ from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from lcfamily import checks
-from lcfamily.datasets.dataset import (
-    Dataset,
-    class_labels,
-    refuse_distinct,
-    refuse_infinite,
-    settled,
-)
+from lcfamily.datasets.dataset import Dataset
 from lcfamily.datasets.options import listed
 from lcfamily.datasets.source import Source, naming
+from lcfamily.datasets.values import class_labels, refuse_distinct, refuse_infinite, settled
 
 # The widest public set, kdd2012, has 55 million.
 MOST_FEATURES = 10**8

@@ -1,4 +1,4 @@
-"""Named arrays in MATLAB and NumPy files, through SciPy, h5py and NumPy."""
+"""The features and labels among the arrays of a MATLAB or NumPy file."""
 
 import math
 from collections.abc import Iterable
@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lcfamily import checks
-from lcfamily.datasets.dataset import (
-    Dataset,
+from lcfamily.datasets.dataset import Dataset
+from lcfamily.datasets.options import Options, listed, some
+from lcfamily.datasets.source import Source
+from lcfamily.datasets.table import Table
+from lcfamily.datasets.values import (
     class_labels,
     label_matrix,
     refuse_distinct,
     refuse_infinite,
     settled,
 )
-from lcfamily.datasets.options import Options, listed, some
-from lcfamily.datasets.source import Source, damaged
-from lcfamily.datasets.table import Table
+from lcfamily.datasets.variables import read_matlab, read_numpy
 
 SUFFIXES = (".mat", ".npz", ".npy")
 _FEATURES = ("x", "fea", "features", "data")
@@ -31,7 +31,7 @@ _SAVE_AGAIN = "Save the features as a numeric matrix X, and the labels as a nume
 def read_matrices(source: Source) -> Dataset | Table:
     """The features and labels, or a table if the file holds one matrix with both."""
     options = source.options
-    variables = _read_matlab(source) if source.suffix == ".mat" else _read_numpy(source)
+    variables = read_matlab(source) if source.suffix == ".mat" else read_numpy(source)
     only: Any = next(iter(variables.values()), None)
     if len(variables) == 1 and _is_matrix(only) and only.ndim == 2:
         numbers = only.astype(float).tocsc() if sparse.issparse(only) else only.astype(float)
@@ -103,59 +103,3 @@ def _choose(variables: dict[str, Any], options: Options) -> tuple[str, str]:
         f"it holds {held or 'no arrays'}. Choose with `features=VARIABLE` and `target=VARIABLE`, "
         "or save the data as X and y."
     )
-
-
-def _refuse_large(shapes: Iterable[tuple[int, ...]]) -> None:
-    n_values = sum(map(math.prod, shapes))
-    checks.memory(2 * n_values, f"its dense form, {n_values:,} values,", "Save fewer rows.")
-
-
-def _read_matlab(source: Source) -> dict[str, Any]:
-    from scipy.io import matlab
-
-    with damaged("a MATLAB file", matlab.MatReadError, ValueError, TypeError, IndexError, KeyError):
-        if matlab.matfile_version(source.stream())[0] == 2:
-            return _read_hdf5(source)
-        listing = matlab.whosmat(source.stream())
-        _refuse_large(shape for _, shape, kind in listing if kind not in ("sparse", "logical"))
-        variables = matlab.loadmat(source.stream(), spmatrix=True)
-    return {name: value for name, value in variables.items() if not name.startswith("__")}
-
-
-def _read_hdf5(source: Source) -> dict[str, Any]:
-    """Version 7.3, which stores each array transposed, and a sparse one as a group."""
-    import h5py
-
-    def value(item: Any) -> Any:
-        kind = np.asarray(item.attrs.get("MATLAB_class", "double")).astype(str).item()
-        if "MATLAB_sparse" in item.attrs:
-            shape = (int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1)
-            return sparse.csc_matrix((item["data"][()], item["ir"][()], item["jc"][()]), shape)
-        if not isinstance(item, h5py.Dataset) or "MATLAB_object_decode" in item.attrs:
-            return np.empty((1, 1), "V1")  # a struct or an object, which no role accepts
-        if kind == "char":
-            return np.array(["".join(map(chr, row)) for row in item[()].T])
-        if kind == "cell":
-            cells = np.empty(item.size, object)
-            for i, reference in enumerate(item[()].flat):
-                cells[i] = value(item.file[reference])
-            return cells
-        return item[()].T
-
-    with h5py.File(source.stream()) as file:
-        items = {name: item for name, item in file.items() if not name.startswith("#")}
-        _refuse_large(item.shape for item in items.values() if isinstance(item, h5py.Dataset))
-        return {name: value(item) for name, item in items.items()}
-
-
-def _read_numpy(source: Source) -> dict[str, Any]:
-    with damaged("NumPy arrays of numbers or text, without pickled objects", ValueError):
-        loaded = np.load(source.stream())
-        if isinstance(loaded, np.ndarray):
-            return {"array": loaded}
-        _refuse_large((member.file_size // 8,) for member in loaded.zip.infolist())
-        if {"format", "shape", "data"} <= {*loaded}:
-            return {"array": sparse.load_npz(source.stream())}
-        arrays = dict(loaded)
-        _refuse_large(each.shape for each in arrays.values())
-        return arrays

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from lcfamily.arrays import Array
-from lcfamily.datasets.dataset import Dataset, label_matrix
+from lcfamily.datasets.dataset import Dataset
 from lcfamily.datasets.source import File, naming
+from lcfamily.datasets.values import label_matrix
 
 # Edge direction histogram, wavelet texture and block-wise colour moments, as Qi et al. use them.
 _WIDTHS = {"EDH": 73, "WT": 128, "CM55": 225}
