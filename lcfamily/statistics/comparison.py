@@ -14,7 +14,7 @@ import pandas as pd
 from lcfamily import checks
 from lcfamily.statistics import wording
 from lcfamily.statistics.difference import Difference, Equivalence, holm
-from lcfamily.statistics.scores import Rounded
+from lcfamily.statistics.rounded import Rounded
 
 
 @dataclass(frozen=True)

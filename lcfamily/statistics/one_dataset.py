@@ -13,7 +13,8 @@ from lcfamily import checks
 from lcfamily.arrays import ArrayLike
 from lcfamily.statistics.comparison import Comparison, ScoreComparison
 from lcfamily.statistics.difference import Difference
-from lcfamily.statistics.scores import Rounded, checked
+from lcfamily.statistics.rounded import Rounded
+from lcfamily.statistics.scores import checked
 
 
 @dataclass(frozen=True, eq=False, repr=False)

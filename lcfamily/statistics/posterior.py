@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lcfamily.arrays import Array
-from lcfamily.statistics.scores import Rounded
+from lcfamily.statistics.rounded import RELATIVE_NOISE, Rounded
 
 # The Dirichlet process's prior: half an observation, at a gain of 0.
 _PRIOR = 0.5
@@ -50,7 +50,7 @@ def _mass_below(limit: float, values: Array, noise: Array, weights: Array, runni
 
     `weights` has a column for each draw, and `running` their sums before each row.
     """
-    partner, slack = 2 * limit - values, 4 * noise + 1e-11 * abs(limit)
+    partner, slack = 2 * limit - values, 4 * noise + RELATIVE_NOISE * abs(limit)
     under = np.searchsorted(values, partner - slack, "left")
     up_to = np.searchsorted(values, partner + slack, "right")
     return np.einsum("ij,ij->j", weights, running[under] + running[up_to]) / 2

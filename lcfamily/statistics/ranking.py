@@ -15,7 +15,8 @@ from lcfamily.statistics import signed_rank, wording
 from lcfamily.statistics.comparison import ScoreComparison
 from lcfamily.statistics.difference import Difference
 from lcfamily.statistics.posterior import Posterior, bayesian_signed_rank
-from lcfamily.statistics.scores import Rounded, checked
+from lcfamily.statistics.rounded import Rounded
+from lcfamily.statistics.scores import checked
 
 
 @dataclass(frozen=True)

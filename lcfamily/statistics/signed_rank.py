@@ -9,7 +9,7 @@ from scipy import stats
 from lcfamily import checks
 from lcfamily.arrays import Array
 from lcfamily.statistics.difference import Difference
-from lcfamily.statistics.scores import Rounded
+from lcfamily.statistics.rounded import Rounded
 
 # The exact distribution costs n³. Above this many ranks the normal one takes its place.
 EXACT_UP_TO = 200
