@@ -3,14 +3,27 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from lcfamily.arrays import Array
+from lcfamily.estimator.classifier import Classifier
 from lcfamily.methods.method import Method
 from lcfamily.strategies import Example
 from lcfamily.testing.search import Inconclusive
 
 # Two intercepts are both optimal if their losses differ by less than this share of the optimum.
 _SAME_LOSS = 1e-6
+# Decision values move with the square root of the gap, so fits are compared at this one.
+_TIGHT = 1e-9
+
+
+def tightened(model: Any) -> Any:
+    """A copy in which each method of this family is solved well enough to be compared."""
+    model = clone(model)
+    for part in (model, *model.get_params().values()):
+        if isinstance(part, Classifier):
+            part.tol = min(part.tol, _TIGHT)
+    return model
 
 
 def queries(X: Array) -> Array:

@@ -2,19 +2,16 @@
 
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from lcfamily import checks
-from lcfamily.estimator.classifier import Classifier
 from lcfamily.solvers.certificate import PRIMAL_ONLY
 from lcfamily.strategies import Example, datasets
-from lcfamily.testing.decisions import disagreement, require_variation
+from lcfamily.testing.decisions import disagreement, require_variation, tightened
 from lcfamily.testing.listing import listing, source
 from lcfamily.testing.search import Inconclusive, Refuted, Report, Search, Source, fitted
 
-TIGHT = 1e-9
-# Decision values move with the square root of the gap, so a fit this rough settles nothing.
+# A fit with a larger gap settles nothing.
 _TOO_ROUGH = 1e-7
 
 
@@ -48,7 +45,7 @@ def check_equivalent(
     checks.number("tolerance", tolerance, above=0)
 
     def test(example: Example, only: str | None) -> None:
-        first, second = (fitted(_tight(model), example) for model in (a, b))
+        first, second = (fitted(tightened(model), example) for model in (a, b))
         certificates = [c for model in (first, second) for c in getattr(model, "certificates_", [])]
         if any(c.gap > _TOO_ROUGH and PRIMAL_ONLY not in c.scope for c in certificates):
             raise Inconclusive("were not solved accurately")
@@ -62,11 +59,3 @@ def check_equivalent(
     weighted = all(has_fit_parameter(model, "sample_weight") for model in (a, b))
     search = Search(f'"{source(a)} is {source(b)}"', test, code)
     return search.run(datasets(weighted=weighted) if data is None else data, tries, seed)
-
-
-def _tight(model: Any) -> Any:
-    model = clone(model)
-    for part in (model, *model.get_params().values()):
-        if isinstance(part, Classifier):
-            part.tol = min(part.tol, TIGHT)
-    return model
