@@ -1,9 +1,7 @@
 """Time every public feature at a usual size and at ten times it, beside a floor or a peer.
 
-Usage: python benchmarks/surface.py [--only SECTION ...] [--usual]
-
-The data is generated. A row gives our time over the yardstick's, and our peak memory. A floor is
-the matrix products that the work cannot avoid. Each table starts with its worst gap.
+The data is generated. A row gives our time over the yardstick's, our time and peak memory, and the
+yardstick's time. A method that averages several partitions is set beside as many plain fits.
 """
 
 import argparse
@@ -18,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numba.core.event import install_recorder
 from scipy import io, sparse, stats
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file, make_classification
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import NearestNeighbors
@@ -43,6 +41,31 @@ class Case(NamedTuple):
     ours: object
     yardstick: str
     theirs: object
+    repeats: int = 1
+
+
+class Process:
+    """Python, run with these arguments."""
+
+    # A child's peak counts its parent's memory, so a small process stands between them.
+    MEASURING = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+
+    def __init__(self, *arguments, compiling=False):
+        self.command, self.compiling = [sys.executable, *map(str, arguments)], compiling
+
+    def __call__(self, *before):
+        with tempfile.TemporaryDirectory() as empty:
+            env = os.environ | ({"NUMBA_CACHE_DIR": empty} if self.compiling else {})
+            return subprocess.check_output(
+                [*before, *self.command], cwd=empty, env=env, stderr=subprocess.DEVNULL
+            )
+
+    def peak_bytes(self):
+        unit = 1 if sys.platform == "darwin" else 1024
+        return unit * int(self(sys.executable, "-c", self.MEASURING))
 
 
 def classes(n, d=30, k=2):
@@ -55,9 +78,9 @@ def fit(model, X, y):
     return model.fit(X, y)
 
 
-def kernel_floor(X, factored):
-    K = rbf_kernel(X)
-    return np.linalg.solve(K + np.eye(len(K)), K) if factored else K
+def fitting(model, label, X, y, yardstick, peer):
+    name = f"{type(model).__name__}{label} {X.shape}"
+    return Case(name, partial(fit, model, X, y), yardstick, peer, getattr(model, "n_partitions", 1))
 
 
 def linear(times):
@@ -65,18 +88,14 @@ def linear(times):
     peer = partial(LinearSVC(loss="hinge", tol=0.1, max_iter=10**5).fit, X, y)
     for method in METHODS:
         if method is not lcfamily.ExpectedLSSVM:  # its kernel is never linear
-            yield Case(
-                f"{method.__name__} {X.shape}", partial(fit, method(), X, y), "liblinear", peer
-            )
+            yield fitting(method(), "", X, y, "liblinear", peer)
 
 
 def kernel(times):
     X, y = classes(400 * times)
+    peer = partial(SVC().fit, X, y)
     for method in [*METHODS, LapSVM]:
-        model, name = method(kernel="rbf"), f"{method.__name__} {X.shape}"
-        factored = method.__name__ in ("MCVSVM", "MCLPV_SVM", "LCPSVM", "LapSVM")
-        floor = "the kernel and a solve" if factored else "the kernel"
-        yield Case(name, partial(fit, model, X, y), floor, partial(kernel_floor, X, factored))
+        yield fitting(method(kernel="rbf"), "", X, y, "SVC", peer)
 
 
 def prediction(times):
@@ -108,8 +127,7 @@ def shapes(times):
             peer = SVC(kernel=kind)
             peer = partial((OneVsRestClassifier(peer) if y.ndim > 1 else peer).fit, X, y)
             for method in (SVM, MCVSVM, LCPSVM, LSC, LSSVM):
-                name = f"{method.__name__}, {kind}, {shape} {X.shape}"
-                yield Case(name, partial(fit, method(kernel=kind), X, y), "SVC", peer)
+                yield fitting(method(kernel=kind), f", {kind}, {shape}", X, y, "SVC", peer)
 
 
 def plain_problem(X, y):
@@ -146,8 +164,13 @@ def readers(times):
             yield Case(f"{path.suffix} {X.shape}", ours, "the library's call", partial(read, path))
 
 
+def scores(times):
+    table = pd.DataFrame(np.random.default_rng(0).random((20 * times, 8)))
+    return table.add_prefix("method ").add_prefix("set ", axis=0)
+
+
 def statistics(times):
-    table = pd.DataFrame(np.random.default_rng(0).random((20 * times, 8))).rename(columns=str)
+    table = scores(times)
 
     def bare():
         columns = table.to_numpy().T
@@ -188,48 +211,76 @@ def checking(times):
         )
 
 
-def python(code, **environment):
-    run = partial(subprocess.run, check=True, capture_output=True, env=os.environ | environment)
-    return partial(run, [sys.executable, *code])
-
-
 def starting(times):
     if times > 1:
         return
     fitted = "from {} import {} as M; M().fit([[0.], [1.]], [0, 1])".format
-    ours, theirs = ["-c", fitted("lcfamily", "SVM")], python(["-c", fitted("sklearn.svm", "SVC")])
-    yield Case("import", python(["-c", "import lcfamily"]), "SVC's", theirs)
-    yield Case("import and a fit", python(ours), "SVC's", theirs)
-    yield Case("lcfamily --help", python(["-m", "lcfamily", "--help"]), "SVC's", theirs)
+    ours, theirs = fitted("lcfamily", "SVM"), Process("-c", fitted("sklearn.svm", "SVC"))
+    for name, process in {
+        "import": Process("-c", "import lcfamily"),
+        "import and a fit": Process("-c", ours),
+        "the first fit ever": Process("-c", ours, compiling=True),
+        "lcfamily --help": Process("-m", "lcfamily", "--help"),
+    }.items():
+        yield Case(name, process, "importing and fitting SVC", theirs)
 
-    def compiling():
-        with tempfile.TemporaryDirectory() as empty:
-            python(ours, NUMBA_CACHE_DIR=empty)()
 
-    yield Case("the first fit ever", compiling, "SVC's", theirs)
+READING = """
+import sys, pandas
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.svm import SVC
+X = pandas.read_csv(sys.argv[1]); y = X.pop("label"); grid = {"C": [0.1, 1, 10]}
+"""
+TUNING = "cross_val_score(GridSearchCV(SVC(), grid, cv=3), X, y);"
+RANKING = """
+import sys, pandas, scipy.stats
+scipy.stats.friedmanchisquare(*pandas.read_csv(sys.argv[1], index_col=0).T.values)
+"""
+
+
+def commands(times):
+    X, y = classes(300 * times)
+    svm, grid = "--methods SVM --kernel rbf", "C=0.1,1,10"
     with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(path := f"{folder}/data.csv", np.column_stack(classes(3000)), delimiter=",")
-        yield Case("lcfamily solve", python(["-m", "lcfamily", "solve", path]), "SVC's", theirs)
+        data, table = Path(folder, "data.csv"), Path(folder, "scores.csv")
+        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(data, index=False)
+        scores(times).to_csv(table)
+        for command, options, script in (
+            ("solve", "--method SVM --kernel rbf", "SVC().fit(X, y).score(X, y)"),
+            ("compare", f"{svm} --grid {grid}", TUNING),
+            ("compare --out report", f"{svm} --grid {grid}", TUNING),
+            ("robustness", f"{svm} --grid {grid} --levels 0,0.1,0.2", 3 * TUNING),
+            ("sensitivity", f"{svm} --sweep {grid}", "GridSearchCV(SVC(), grid).fit(X, y)"),
+        ):
+            ours = Process("-m", "lcfamily", *command.split(), data, *options.split())
+            theirs = Process("-c", READING + script, data)
+            yield Case(f"{command} {X.shape}", ours, "a scikit-learn script", theirs)
+        ours, theirs = Process("-m", "lcfamily", "rank", table), Process("-c", RANKING, table)
+        yield Case(f"rank {scores(times).shape}", ours, "a SciPy script", theirs)
 
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(linear, kernel, prediction, shapes, problems),
-        *(readers, statistics, studies, checking, starting),
+        *(readers, statistics, studies, checking, commands, starting),
     )
 }
 
 
 def measure(case, known):
     """Print the case's row. `known` holds the times of the yardsticks that cases share."""
-    ours = best_time(case.ours, 0.3)[0]
-    peak = peak_bytes(case.ours) / 2**20
+    with install_recorder("numba:compiler_lock") as loading:
+        ours = best_time(case.ours, 0.3)[0]
+    if loading.buffer:
+        ours = best_time(case.ours, 0.3)[0]
+    peak = case.ours.peak_bytes() if isinstance(case.ours, Process) else peak_bytes(case.ours)
     if case.theirs not in known:
         known[case.theirs] = best_time(case.theirs, 0.3)[0]
-    theirs = known[case.theirs]
-    times = f"{1e3 * ours:9.1f} ms {peak:7.1f} MiB {1e3 * theirs:9.1f} ms"
-    print(f"  {ours / theirs:7.2f}x  {case.name:46} {times}  {case.yardstick}", flush=True)
+    theirs = case.repeats * known[case.theirs]
+    times = f"{1e3 * ours:9.1f} ms {peak / 2**20:7.1f} MiB {1e3 * theirs:9.1f} ms"
+    yardstick = f"{case.repeats} × " * (case.repeats > 1) + case.yardstick
+    print(f"  {ours / theirs:7.2f}x  {case.name:46} {times}  {yardstick}", flush=True)
 
 
 def main():
@@ -247,7 +298,7 @@ def main():
             for case in SECTIONS[name](times):
                 if re.search(arguments.named, case.name):
                     if times == 1:
-                        case.ours()  # compile
+                        case.ours()  # for imports, and for a process to find its loops compiled
                     measure(case, known)
 
 
