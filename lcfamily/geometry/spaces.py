@@ -71,8 +71,7 @@ class LinearSpace:
         return self.vectors
 
     def gram(self) -> Array:
-        check_gram_size(self.X.shape[0], linear=True)
-        return Kernel("linear").values(self.vectors, self.vectors)
+        return self._gram
 
     def total_scatter(self, weight: Array) -> float:
         """The size beside which a scatter on these points may be rounding."""
@@ -105,6 +104,11 @@ class LinearSpace:
     def expansions(self, starts: Array, rows: Array, beta: Array, b: Array) -> Functions:
         """One for each run, between `starts`, of the coefficients `beta` of these `rows`."""
         return self.hyperplanes(arrays.run_sums(starts, beta, self.vectors, rows), b)
+
+    @cached_property
+    def _gram(self) -> Array:
+        check_gram_size(self.X.shape[0], linear=True)
+        return Kernel("linear").values(self.vectors, self.vectors)
 
 
 @dataclass(frozen=True, eq=False)

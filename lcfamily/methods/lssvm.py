@@ -111,12 +111,12 @@ class LSSVM(RegionSVM, MetricMethod):
             reduce = partial(
                 self._coupling.reduce, task.space, task.data.weight, task.regions[layer]
             )
-            features, function, blends, rows, careful = reduction or task.shared(layer, reduce)
+            features, function, scales, rows, careful = reduction or task.shared(layer, reduce)
             return Part(
                 features,
                 Place(False, layer, None, rows),
                 lambda point, _: function(point),
-                {"scatter_scale_": np.array([blend.scale for blend in blends])},
+                {"scatter_scale_": scales},
                 None if careful is None else lambda: part(layer, careful()),
             )
 

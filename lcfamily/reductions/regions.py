@@ -7,7 +7,6 @@ v_l = M_l^½ (w_l − w). A constant feature, where asked for, is the last one o
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from lcfamily.geometry.functions import Function, Piecewise
 from lcfamily.geometry.metric import Blend, MetricRule
 from lcfamily.geometry.regions import correlation_root
 from lcfamily.geometry.spaces import LinearSpace, Space
+from lcfamily.reductions.regional_kernel import RegionalKernel
 from lcfamily.solvers.features import Features, Gram
 from lcfamily.solvers.regional import Regional
 
@@ -26,19 +26,17 @@ from lcfamily.solvers.regional import Regional
 _SHARE = 2**24
 # Explicit rows are tried in the kernel form up to this many, or this many for each feature.
 _FEW_ROWS, _ROWS_A_FEATURE, _MOST_ROWS = 1000, 6, 2000
-# Neighbouring regions are transformed together, in blocks of about this many rows.
-_BLOCK = 48
 
 
 class Reduction(NamedTuple):
-    """The canonical `features` of the task's `rows`, the way back, and each region's metric.
+    """The canonical `features` of the task's `rows`, the way back, and each region's ν.
 
     Where these features are only the quicker to make, `careful` makes ones that keep more digits.
     """
 
     features: Features
     function: Callable[[Array], Piecewise]
-    blends: list[Blend]
+    scales: Array
     rows: Array
     careful: Callable[[], "Reduction"] | None = None
 
@@ -105,10 +103,8 @@ class Coupling:
 
         def transform(k: int) -> Blend:
             rows, block, basis = members[k], own[starts[k] : starts[k + 1]], None
-            block[:, : X.shape[1]], block[:, X.shape[1] :] = (
-                arrays.dense(arrays.gather(X, rows)),
-                1.0,
-            )
+            block[:, : X.shape[1]] = arrays.dense(arrays.gather(X, rows))
+            block[:, X.shape[1] :] = 1.0
             points = block
             if len(rows) < d:
                 basis = lapack.dorgqr(*lapack.dgeqrf(block.T)[:2])[0]
@@ -119,85 +115,35 @@ class Coupling:
             return blend
 
         run = threads.each if len(own) * d * d > _SHARE * np.sqrt(len(names)) else map
-        blends = list(run(transform, range(len(names))))
-        identity = np.array([blend.identity for blend in blends])[:, None] * narrow[:, None]
+        blends = run(transform, range(len(names)))
+        identity, _, scales, _ = map(np.array, zip(*blends, strict=True))
         tie /= np.sqrt(self.lam)
 
         def function(u: Array) -> Piecewise:
             w, local = u[:d] / np.sqrt(self.lam), (u[d:] + tie @ u[:d]) * np.sqrt(self.lam)
             outside = w - arrays.run_sums(spanned, bases @ w, bases)
-            Z = arrays.run_sums(edges, local, tie) + identity * outside  # M_l w_l
+            Z = (
+                arrays.run_sums(edges, local, tie) + (identity * narrow)[:, None] * outside
+            )  # M_l w_l
             b = Z[:, -1].copy() if self.constant else np.zeros(len(Z))
             own = space.hyperplanes(Z[:, : d - self.constant], b)
             return Piecewise(self.hyperplane(space, w), names, np.zeros(len(names)), own)
 
         order = np.concatenate(members)
-        return Reduction(Regional(own, region[order], edges, tie), function, blends, order)
+        return Reduction(Regional(own, region[order], edges, tie), function, scales, order)
 
     def _kernelised(self, space: Space, weight: Array, region: Array, names: Array) -> Reduction:
-        # M_l x = Σⱼ Aᵢⱼ xⱼ over the region of x = xᵢ, so the dual kernel is AKAᵀ/λ + blocks of AK.
-        # With the rows in the order of their regions, A is block diagonal.
-        K, order = space.gram(), np.concatenate(arrays.groups(region, len(names)))
-        region, starts = region[order], np.append(0, np.bincount(region).cumsum())
-        share = weight[order] / np.bincount(region, weight[order])[region]
-        dual = np.empty_like(K)
-
-        def gather(rows: slice) -> None:
-            np.add(K.take(order[rows], axis=0).take(order, axis=1), self.constant, out=dual[rows])
-
-        threads.each(gather, list(arrays.row_blocks(len(K), 16 * len(K))))
-        cuts = starts[np.append(True, starts[1:] // _BLOCK > starts[:-1] // _BLOCK)].tolist()
-        spans = [slice(*ends) for ends in pairwise([*cuts, len(K)]) if ends[0] < ends[1]]
-        same = [region[rows, None] == region[rows] for rows in spans]
-        blocks = [
-            dual[rows, rows] * share[rows] * own for rows, own in zip(spans, same, strict=True)
-        ]
-        traces = np.bincount(region, share * dual.diagonal())
-        squares = np.bincount(region, np.concatenate([np.einsum("ij,ji->i", S, S) for S in blocks]))
-        natural = np.divide(squares, traces, out=np.zeros(len(names)), where=traces > 0).tolist()
-        reference = float(weight[order] @ dual.diagonal() / weight.sum())
-        blends = [
-            self.rule.of_traces(*pair, reference) for pair in zip(traces, natural, strict=True)
-        ]
-        identity, factor = np.array([blend[:2] for blend in blends]).T
-        for rows, A in zip(spans, blocks, strict=True):
-            A *= factor[region[rows], None]
-            A.reshape(-1)[:: len(A) + 1] += identity[region[rows]]
-        _sandwich(dual, spans, blocks, same, self.lam)
+        kernel = RegionalKernel(space.gram(), self.constant, weight, region, self.rule)
+        order, region = kernel.order, kernel.region
 
         def function(beta: Array) -> Piecewise:
-            pulled = np.concatenate([beta[rows] @ A for rows, A in zip(spans, blocks, strict=True)])
-            gamma = np.empty_like(beta)  # w = Σ γᵢxᵢ
-            gamma[order] = pulled / self.lam
+            pulled, gamma = kernel.pulled(beta), np.empty_like(beta)
+            gamma[order] = pulled / self.lam  # w = Σ γᵢxᵢ
             b = self.constant * gamma.sum()
             # w_lᵀM_l x is ρ w·x, plus an expansion on the region's own rows.
-            own = pulled + factor[region] * share * ((K @ gamma)[order] + b)
-            pieces = space.expansions(starts, order, own, self.constant * np.bincount(region, own))
-            return Piecewise(space.expansion(gamma, b), names, identity, pieces)
+            own = pulled + kernel.factor[region] * kernel.share * ((kernel.K @ gamma)[order] + b)
+            intercepts = self.constant * np.bincount(region, own)
+            pieces = space.expansions(kernel.starts, order, own, intercepts)
+            return Piecewise(space.expansion(gamma, b), names, kernel.identity, pieces)
 
-        return Reduction(Gram(dual), function, blends, order)
-
-
-def _sandwich(
-    K: Array, spans: list[slice], blocks: list[Array], same: list[Array], lam: float
-) -> None:
-    """K becomes AKAᵀ/λ, plus AK where `same`, for the A with these `blocks` on its diagonal."""
-
-    def left(k: int) -> None:  # only the lower triangle of blocks, since the result is symmetric
-        rows = spans[k]
-        for columns in arrays.row_blocks(rows.stop, len(blocks[k])):
-            K[rows, columns] = blocks[k] @ K[rows, columns]
-
-    def right(k: int) -> None:
-        columns, A = spans[k], blocks[k].T / lam
-        own, below = K[columns, columns] * same[k], K[columns.start :, columns]
-        for rows in arrays.row_blocks(*below.shape):
-            below[rows] = below[rows] @ A
-        own += K[columns, columns]
-        K[columns, columns] = (own + own.T) / 2
-        for rows in threads.spans(len(K) - columns.stop, 16 * _BLOCK):
-            K[columns, columns.stop :][:, rows] = K[columns.stop :, columns][rows].T
-
-    run = threads.each if len(K) * sum(A.size for A in blocks) > _SHARE else map
-    for step in (left, right):
-        list(run(step, range(len(spans))))
+        return Reduction(Gram(kernel.dual(self.lam)), function, kernel.scale, order)
