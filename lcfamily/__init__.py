@@ -26,9 +26,9 @@ from lcfamily.problems.losses import Hinge, PiecewiseLinear, Pinball, Ramp, Rewe
 from lcfamily.solvers import Certificate
 from lcfamily.statistics import Ranking, rank_methods
 from lcfamily.study import (
+    Holdout,
     Robustness,
     Sensitivity,
-    Split,
     Study,
     StudyWarning,
     compare,
@@ -55,6 +55,7 @@ __all__ = [
     "DiscardedSignalWarning",
     "ExpectedLSSVM",
     "Hinge",
+    "Holdout",
     "LapSVM",
     "LocSVM",
     "PStableHash",
@@ -68,7 +69,6 @@ __all__ = [
     "Robustness",
     "ScatterSVM",
     "Sensitivity",
-    "Split",
     "Study",
     "StudyWarning",
     "VanishedScatterWarning",

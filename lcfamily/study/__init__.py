@@ -6,8 +6,6 @@ from lcfamily.study.grids import default_grid
 from lcfamily.study.results import Robustness, Sensitivity, Study, StudyWarning
 from lcfamily.study.rows import Holdout
 
-Split = Holdout  # the name under which `lcfamily` exports it
-
 __all__ = [
     "Holdout",
     "Robustness",
