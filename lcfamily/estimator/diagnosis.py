@@ -25,9 +25,8 @@ def warn_if_uncertified(
     worst = max(bounded, key=lambda certificate: certificate.gap, default=None)
     if worst is None or worst.gap <= solver.tol:
         return
-    if solver.max_iter is not None and any(
-        n >= solver.max_iter for fit in fits for n in fit.n_iter
-    ):
+    most_iterations = max(n for fit in fits for n in fit.n_iter)
+    if solver.max_iter is not None and most_iterations >= solver.max_iter:
         cause = f"the solver stopped at max_iter={solver.max_iter}. Raise it."
     elif time.monotonic() >= solver.deadline:
         cause = f"the solver stopped at time_limit={solver.time_limit:g}. Raise it."

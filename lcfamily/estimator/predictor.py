@@ -115,18 +115,8 @@ class Layer:
             data, indices, starts = basis.ravel(), None, basis.shape[1] * np.arange(len(basis) + 1)
         data = data.view()
         data.flags.writeable = False  # so that read-only input needs no second compilation
-        add_pieces(
-            data,
-            indices,
-            starts,
-            region,
-            firsts,
-            pieces,
-            self.problem,
-            self.share,
-            *self.own,
-            values,
-        )
+        functions = self.problem, self.share, *self.own
+        add_pieces(data, indices, starts, region, firsts, pieces, *functions, values)
         return values
 
 

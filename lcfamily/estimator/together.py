@@ -7,25 +7,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lcfamily import arrays
 from lcfamily.arrays import Array
 from lcfamily.estimator.assembly import Assembly, Place
 from lcfamily.estimator.fitted import BinaryFit
-from lcfamily.estimator.targets import Split
 from lcfamily.estimator.training import TrainingSet
-from lcfamily.geometry import Kernel
 from lcfamily.geometry.functions import Function, Functions
 from lcfamily.geometry.spaces import KernelSpace, LinearSpace, Space
 from lcfamily.reductions.scatter import plain
 from lcfamily.solvers import Canonical, Loss, Result, Solution, Solver, small
 from lcfamily.solvers.batch import Batch, Solved, solve_batch
 from lcfamily.solvers.native.kernel_rows import Source
-
-# The most values of sparse data that are made dense.
-_DENSE_COPY = 2**22
-_LINEAR = Kernel("linear")
 
 Places = Callable[[Array, list[Array]], list[Place]]
 """From a task's labels and its regions in each partition, the places of its plain SVMs."""
@@ -35,33 +28,40 @@ def fit_together(
     training: TrainingSet, places: Places, Cs: Sequence[float], solver: Solver
 ) -> list[list[BinaryFit]] | None:
     """For each of the ascending `Cs` the fit of each task, or None if nothing would be gained."""
-    linear = isinstance(training.space, LinearSpace)
-    n, d = getattr(training.space, "X", training.X).shape
-    whole = training.targets.scheme != "ovo" and not training.regions
-    largest = small.SMALL
-    if isinstance(training.space, KernelSpace):
-        matrix = training.space.matrix
-        largest = min(matrix.most_stored, n if matrix.reused and whole else small.SMALL)
-    if (whole and n > largest) or (linear and sparse.issparse(training.X) and n * d > _DENSE_COPY):
+    space, targets = training.space, training.targets
+    linear, (n, d) = isinstance(space, LinearSpace), getattr(space, "X", training.X).shape
+    whole, largest = targets.scheme != "ovo" and not training.regions, small.SMALL
+    if isinstance(space, KernelSpace):
+        largest = min(space.matrix.most_stored, n if space.matrix.reused and whole else largest)
+    if whole and n > largest:
         return None
-    splits = list(training.targets.splits(training.codes, training.class_weights))
+    splits = list(targets.splits(training.codes, training.class_weights))
+    if targets.scheme == "multilabel" and any(split.y.min() == split.y.max() for split in splits):
+        return None
     tasks = [places(y, [region[rows] for region in training.regions]) for rows, y, _ in splits]
-    costs = (split.cost(training.weight[split.rows]) for split in splits)
-    entries = [
-        (split.rows[place.rows], split.y[place.rows], cost[place.rows])
-        for split, cost, task in zip(splits, costs, tasks, strict=True)
-        for place in task
-    ]
-    sizes = np.array([len(rows) for rows, _, _ in entries])
-    intercept = np.array([place.intercept for task in tasks for place in task])
-    space = training.space.centred() if intercept.all() else training.space
-    most_work = np.where(sizes <= largest, small.linear_effort(sizes, d) if linear else np.inf, 0)
-    source = _source(training, space, sizes[sizes <= largest], shared=whole and len(tasks) > 1)
-    if source is None or (training.targets.scheme == "multilabel" and _has_constant(splits)):
+    problems = [(split, place) for split, task in zip(splits, tasks, strict=True) for place in task]
+    rows = [split.rows[place.rows] for split, place in problems]
+    sizes = np.array([*map(len, rows)])
+    intercept = np.array([place.intercept for _, place in problems])
+    space = space.centred() if intercept.all() else space
+    source = _source(space, sizes[sizes <= largest], shared=whole and len(tasks) > 1)
+    if source is None:
         return None
-    starts = np.concatenate([[0], sizes.cumsum()])
-    rows, y, cost = map(np.concatenate, zip(*entries, strict=True))
-    batch = Batch(starts, rows, y, cost, intercept, most_work, np.zeros(len(y)))
+
+    costs = (split.cost(training.weight[split.rows]) for split in splits)
+    cost = [own[place.rows] for own, task in zip(costs, tasks, strict=True) for place in task]
+    y = np.concatenate([split.y[place.rows] for split, place in problems])
+    most_work = np.where(sizes <= largest, small.linear_effort(sizes, d) if linear else np.inf, 0)
+    starts = np.append(0, sizes.cumsum())
+    batch = Batch(
+        starts,
+        np.concatenate(rows),
+        y,
+        np.concatenate(cost),
+        intercept,
+        most_work,
+        np.zeros(len(y)),
+    )
     solved = solve_batch(batch, source, np.array(Cs, float), solver.tol, training.cache_bytes)
 
     if linear:
@@ -79,27 +79,20 @@ def fit_together(
     return fits
 
 
-def _has_constant(splits: list[Split]) -> bool:
-    return any(split.y.min() == split.y.max() for split in splits)
-
-
-def _source(training: TrainingSet, space: Space, sizes: Array, shared: bool) -> Source | None:
+def _source(space: Space, sizes: Array, shared: bool) -> Source | None:
     """The cheapest supply of kernel values for problems of these sizes, if there is one."""
     if len(sizes) == 0:
         return None
-    linear = isinstance(space, LinearSpace)
-    kernel, X = (_LINEAR, space.coordinates()) if linear else (training.kernel, training.X)
-    n, d = X.shape
-    if kernel.is_standard:
-        kernel.check_range(X, X)
-    most_are_read = 2 * np.sum(sizes**2) >= n * n or not kernel.is_standard
-    if kernel.is_standard and d <= small.FEW_FEATURES and (linear or not shared):
-        return Source.of_points(kernel, arrays.dense(X))
     if isinstance(space, LinearSpace):
-        wide = 4 * d >= sizes.max() or sizes.max() <= small.FULL_TRY
-        return Source(space.gram()) if wide and n <= small.SMALL and most_are_read else None
-    fits = n <= space.matrix.most_stored or not kernel.is_standard
-    return Source(space.gram()) if fits and most_are_read else None
+        return small.linear_source(space.vectors, sizes)
+    kernel, X = space.matrix.kernel, space.matrix.X
+    if not kernel.is_standard:
+        return Source(space.gram())
+    if X.shape[1] <= small.FEW_FEATURES and not shared:
+        kernel.check_range(X, X)
+        return Source.of_points(kernel, arrays.dense(X))
+    stored = X.shape[0] <= space.matrix.most_stored and small.most_are_read(sizes, X.shape[0])
+    return Source(space.gram()) if stored else None
 
 
 def _outcomes(space: Space, batch: Batch, solved: Solved, c: int) -> list[tuple[Any, Result]]:

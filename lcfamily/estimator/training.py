@@ -145,10 +145,8 @@ class TrainingSet:
         for split in self.targets.splits(self.codes, self.class_weights):
             rows, y, _ = split
             space = self.space.take(rows)
-            if (
-                isinstance(space, LinearSpace) and space.is_input
-            ):  # it has gathered these rows already
-                X = space.X
+            if isinstance(space, LinearSpace) and space.is_input:
+                X = space.X  # it has gathered these rows already
             else:
                 X = None if self.precomputed else arrays.take(self.X, rows)
             data = Data.unchecked(

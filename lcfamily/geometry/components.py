@@ -111,7 +111,7 @@ def _warn_if_signal_is_lost(space: Space, data: Data, coordinates: Array) -> Non
     kept = np.sum((contrast @ coordinates) ** 2)
     if kept < whole / 2 and whole > VANISHED * space.total_scatter(data.weight) / data.weight.sum():
         warnings.warn(
-            f"The {coordinates.shape[1]} principal components that were kept miss "
+            f"The principal components that were kept ({coordinates.shape[1]}) miss "
             f"{1 - kept / whole:.0%} of the squared distance between the class means, so this "
             "model may not separate them. Use shrinkage > 0, without n_components.",
             DiscardedSignalWarning,

@@ -99,11 +99,8 @@ def _offer(
     """Offer each entry to its row's heap and, if `mirror`, to the heap of its column."""
     # Few entries matter. Vector compares mark them, and the marks are then read eight at a time.
     words = np.zeros(tile.shape[1] // 8 + 1, np.uint64)
-    marks, bars = (
-        words.view(np.uint8),
-        worst[column : column + tile.shape[1]] if mirror else worst[:0],
-    )
-    _scan(tile, row, column, values, places, worst, bars, marks, words)
+    bars = worst[column : column + tile.shape[1]] if mirror else worst[:0]
+    _scan(tile, row, column, values, places, worst, bars, words.view(np.uint8), words)
 
 
 @inlined

@@ -55,9 +55,8 @@ class LinearSpace:
         return self.X if self.origin is None else arrays.shifted(self.X, self.origin)
 
     def take(self, rows: Array) -> Self:
-        return (
-            self if len(rows) == self.X.shape[0] else replace(self, X=arrays.gather(self.X, rows))
-        )
+        X = arrays.take(self.X, rows)
+        return self if X is self.X else replace(self, X=X)
 
     def centred(self) -> Self:
         """The same points about a nearby origin: no change to a problem with a free intercept."""
@@ -75,10 +74,8 @@ class LinearSpace:
 
     def total_scatter(self, weight: Array) -> float:
         """The size beside which a scatter on these points may be rounding."""
-        norms, centre = (
-            weight @ arrays.squared_norms(self.vectors),
-            arrays.mean(self.vectors, weight),
-        )
+        norms = weight @ arrays.squared_norms(self.vectors)
+        centre = arrays.mean(self.vectors, weight)
         offset = 0 if self.origin is None else weight.sum() * self.origin @ self.origin
         return float(max(norms - weight.sum() * centre @ centre, 0) + EPS * (norms + offset))
 

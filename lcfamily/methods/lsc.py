@@ -76,18 +76,12 @@ class LSC(RegionSVM):
             everywhere = task.space.hyperplane(values["w"].mean(axis=0), values["b"].mean())
         else:
             fallback = self._part(task, self._places(task.data.y, [])[0])
-            everywhere = fallback.decision(
-                fallback.solve(costs, self.C, self._solver(), None)[0].solution
-            )
+            result, _ = fallback.solve(costs, self.C, self._solver(), None)
+            everywhere = fallback.decision(result.solution)
         b = values["b"]
-        if not (
-            costs.named - {"membership"} or self._free_pieces(task)
-        ):  # any b past ±1 is as good
-            b = np.where(
-                self._is_pure(task, stack),
-                np.sign(np.bincount(stack.region, costs.y[stack.row])),
-                b,
-            )
+        if not (costs.named - {"membership"} or self._free_pieces(task)):
+            label = np.sign(np.bincount(stack.region, costs.y[stack.row]))
+            b = np.where(self._is_pure(task, stack), label, b)  # any b past ±1 is as good
         local = [task.space.hyperplane(*plane) for plane in zip(values["w"], b, strict=True)]
         return stack.piecewise([everywhere] * len(task.regions), local)
 

@@ -117,10 +117,8 @@ class Costs:
         offset = 0.0
         if np.ndim(self.reward) or self.reward:  # −r·yf = r·z − r·margin
             _, margin, lo, hi = blocks[0]
-            blocks[0][2:], offset = (
-                (lo + self.reward, hi + self.reward),
-                -np.sum(self.reward * margin),
-            )
+            blocks[0][2:] = lo + self.reward, hi + self.reward
+            offset = -np.sum(self.reward * margin)
         y, margin, lo, hi = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
         return Loss(y, margin, lo, hi, float(offset))
 

@@ -154,6 +154,6 @@ def _solve_path(batch: Batch, p: int, K: KernelRows, Cs: Array, tol: float, out:
         spent += progress[smo.WORK] + work_so_far(K) - rows_work
         if not out.certified[c, p]:
             break
-        if c + 1 < len(Cs):  # as far as the box allows, or as the dual objective rises
-            scale = min(Cs[c + 1] / Cs[c], gain / norm if norm > 0 else np.inf)
+        if c + 1 < len(Cs):
+            scale = sums.warm_scale(Cs[c + 1] / Cs[c], gain, norm)
     return spent + 1000

@@ -107,14 +107,15 @@ class Canonical:
 
     def adapted(self, other: "Solution") -> "Solution | None":
         """A start for this problem from a like one's solution, or None if their sizes differ."""
+        from lcfamily.solvers import sums
+
         loss, zero = self.loss, self.features.point(np.zeros(len(self.loss)))
         if other.alpha.shape != loss.y.shape or other.point.shape != zero.shape:
             return None
-        # Scale α as far as the box allows, or as the dual objective rises.
         used = other.alpha > 0
         room = (loss.hi[used] / other.alpha[used]).min(initial=np.inf)
         norm = self.features.squared_norm_of_sum(loss.y * other.alpha).value
-        scale = min(room, max(other.alpha @ loss.margin, 0) / norm) if norm > 0 else 0.0
+        scale = sums.warm_scale(float(room), float(other.alpha @ loss.margin), float(norm))
         return Solution(other.point, other.intercept, self.feasible(scale * other.alpha))
 
     def solution(self, point: Array, alpha: Array) -> "Solution":

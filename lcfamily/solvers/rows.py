@@ -39,10 +39,8 @@ class Rows:
     @classmethod
     def staggered(cls, X: Array, offsets: Array, width: int) -> Self:
         """The dense rows X, each starting in the column of its offset."""
-        starts, offsets = (
-            np.arange(0, X.size + 1, X.shape[1]),
-            offsets.astype(np.uint32, copy=False),
-        )
+        starts = np.arange(0, X.size + 1, X.shape[1])
+        offsets = offsets.astype(np.uint32, copy=False)
         return cls((_frozen(X.reshape(-1)), None, starts, offsets), (len(X), width))
 
     @property

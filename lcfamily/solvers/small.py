@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from lcfamily.arrays import Array
+from lcfamily import arrays
+from lcfamily.arrays import Array, Matrix
 from lcfamily.geometry.kernels import Kernel
 from lcfamily.solvers.batch import Batch, Solved, solve_batch
 from lcfamily.solvers.canonical import Solution
@@ -21,15 +22,33 @@ SMALL = 2000
 # Up to this many features, computing the rows asked for beats computing all of them with BLAS.
 FEW_FEATURES = 64
 # On more rows than this a linear problem's try is shortened, since only an easy one can succeed.
-FULL_TRY = 400
+_FULL_TRY = 400
+# The most values of sparse data that are made dense.
+_DENSE_COPY = 2**22
 # A share of the optimum that rounding should not hide.
 _BLURRED = 1e-7
+
+
+def most_are_read(sizes: Array, n: int) -> bool:
+    """Whether problems of these sizes, on n rows in all, repay computing the whole matrix."""
+    return bool(2 * np.sum(sizes**2) >= n * n)
+
+
+def linear_source(X: Matrix, sizes: Array) -> Source | None:
+    """Inner products for problems of these sizes on the rows of X, if they come cheaply."""
+    (n, d), kernel = X.shape, Kernel("linear")
+    if sparse.issparse(X) and n * d > _DENSE_COPY:
+        return None
+    if d <= FEW_FEATURES:
+        return Source.of_points(kernel, arrays.dense(X))
+    cheap = sizes.max() <= max(4 * d, _FULL_TRY) and n <= SMALL
+    return Source(kernel.values(X, X)) if cheap and most_are_read(sizes, n) else None
 
 
 def linear_effort(sizes: Array, d: int) -> Array:
     """Nanoseconds to try for with d explicit features: no more than Newton's method would take."""
     cost = newton.cost(sizes, np.minimum(sizes, d), sizes * d)
-    return np.where(sizes <= 2 * d, cost, cost * np.minimum(FULL_TRY / sizes, 1))
+    return np.where(sizes <= 2 * d, cost, cost * np.minimum(_FULL_TRY / sizes, 1))
 
 
 def reject_blurred(solved: Solved, sizes: Array) -> None:
@@ -52,19 +71,17 @@ def try_path(
 ) -> list[Result]:
     """The hinge problem's results for as many of the ascending `Cs` as are quickly certified."""
     n, sizes = len(y), np.array([len(y)])
-    gram = features
-    if n <= SMALL and isinstance(features, Deformed) and features.is_worth_forming(len(Cs)):
+    if n > SMALL:
+        return []
+    source, gram = None, features
+    if isinstance(features, Deformed) and features.is_worth_forming(len(Cs)):
         gram = features.formed
-    if n <= SMALL and isinstance(gram, Gram):
+    if isinstance(gram, Gram):
         source, effort, rounded_as = Source(gram.matrix), 5e6 + 40.0 * sizes**2, gram.source
-    elif n <= SMALL and isinstance(features, Vectors) and not sparse.issparse(features.matrix):
+    elif isinstance(features, Vectors):
         X, rounded_as = features.matrix, 0.0
-        effort = linear_effort(sizes, X.shape[1])
-        if X.shape[1] > FEW_FEATURES and n > FULL_TRY:
-            return []
-        wide = X.shape[1] > FEW_FEATURES
-        source = Source(features.gram()) if wide else Source.of_points(Kernel("linear"), X)
-    else:
+        source, effort = linear_source(X, sizes), linear_effort(sizes, X.shape[1])
+    if source is None:
         return []
     batch = Batch(
         np.array([0, n]), np.arange(n), np.array(y, float), np.array(cost, float),

@@ -97,9 +97,8 @@ class Solver:
             else:
                 best = _generally(problem, self.chosen, budget)
             name = self.chosen
-            if str(self.name).lower() == "auto" and _worth_a_second_opinion(
-                problem, best[1], budget
-            ):
+            is_auto = str(self.name).lower() == "auto"
+            if is_auto and _worth_a_second_opinion(problem, best[1], budget):
                 second = _generally(problem, "CLARABEL", budget)
                 best, name = (second, "CLARABEL") if _width(second) < _width(best) else (best, name)
         budget.report(f"certified gap {best[1].gap:.1e}")
@@ -130,10 +129,9 @@ def _generally(problem: Canonical, name: str, budget: Budget) -> _Certified:
 
 
 def _worth_a_second_opinion(problem: Canonical, certificate: Certificate, budget: Budget) -> bool:
-    unfinished = certificate.gap > budget.tol and not (
-        budget.spent or certificate.is_mostly_rounding
-    )
-    return unfinished and len(problem.loss) <= _SECOND_OPINION_ROWS
+    hopeless = budget.spent or certificate.is_mostly_rounding
+    is_small = len(problem.loss) <= _SECOND_OPINION_ROWS
+    return is_small and certificate.gap > budget.tol and not hopeless
 
 
 def _certified(problem: Canonical, solutions: Iterator[Solution]) -> Iterator[_Certified]:

@@ -25,9 +25,8 @@ def bounds(
         off = (error[i] if stride else error[0]) + ROUNDING * (abs(b) + abs(z))
         term = max(lo[i] * z, hi[i] * z)
         total += term
-        extra += (
-            max(lo[i] * (z - off), hi[i] * (z - off), lo[i] * (z + off), hi[i] * (z + off)) - term
-        )
+        least, most = z - off, z + off
+        extra += max(lo[i] * least, hi[i] * least, lo[i] * most, hi[i] * most) - term
         size += abs(term)
     above = norm_error / 2 + extra + long_sum * size
     gain, gain_size, excess, size = multiplier_sums(y, margin, alpha)
@@ -59,6 +58,12 @@ def multiplier_sums(y: Array, margin: Array, alpha: Array) -> tuple[float, float
         balance += y[i] * alpha[i]
         size += abs(alpha[i])
     return gain, gain_size, balance, size
+
+
+@compiled
+def warm_scale(room: float, gain: float, norm: float) -> float:
+    """The factor on another problem's α: as far as the box has `room`, or as the dual rises."""
+    return min(room, max(gain, 0.0) / norm) if norm > 0 else room if room < np.inf else 0.0
 
 
 @compiled
@@ -107,9 +112,8 @@ def best_intercept(y: Array, margin: Array, lo: Array, hi: Array, f: Array) -> f
         for k in range(m):
             end = max(end, side * kinks[k])
         return side * (end + 1)
-    for turn in range(
-        n + 1
-    ):  # quickselect, for the first kink after which the slope is not negative
+    # Quickselect, for the first kink after which the slope is not negative.
+    for turn in range(n + 1):
         pivot, below, at = kinks[(m // 2 + 7919 * turn) % m], 0.0, 0.0
         for k in range(m):
             below += widths[k] * (kinks[k] < pivot)

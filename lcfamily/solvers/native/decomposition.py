@@ -81,10 +81,8 @@ class _Search:
         self.columns: Columns | StoredColumns
         if isinstance(features, Kernelised):
             # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
-            tiles, room = (
-                features.tiles.single() if single else features.tiles,
-                features.cache_bytes,
-            )
+            room = features.cache_bytes
+            tiles = features.tiles.single() if single else features.tiles
             self.columns = Columns(tiles, room * 0.75, features.X.size / len(beta))
             self.largest = max(_FIRST_SET, int(np.sqrt(room / 64)))
         else:
@@ -136,9 +134,8 @@ class _Search:
             for start in filter(None, (before, earlier)):
                 self._extrapolate(start)
             earlier = before
-            best, stalls = (
-                (self.dual, 0) if self.dual > best + 1e-14 * abs(best) else (best, stalls + 1)
-            )
+            gained = self.dual > best + 1e-14 * abs(best)
+            best, stalls = (self.dual, 0) if gained else (best, stalls + 1)
             staying = self._shrink()
             earlier = earlier if staying.all() else None
             recent = (staying.cumsum() - 1)[recent[staying[recent]]]

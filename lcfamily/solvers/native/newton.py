@@ -97,10 +97,8 @@ def solve(problem: Canonical, start: Solution | None, budget: Budget) -> Iterato
         length = line_search(*line, u @ du, du @ du, slope)
         decrease, b = -slope * max(length, 1) / 2, b + length * db
         u, taken = normal.advance(u, du, length, line, beta)
-        if (
-            length * abs(db) <= EPS * abs(b) and length * np.abs(du).max() <= EPS * np.abs(u).max()
-        ):  # rounding is all that is left
-            stalls += _STALLED_STEPS // 10
+        if length * abs(db) <= EPS * abs(b) and length * np.abs(du).max() <= EPS * np.abs(u).max():
+            stalls += _STALLED_STEPS // 10  # rounding is all that is left
         budget.count("Newton", gap)
 
 

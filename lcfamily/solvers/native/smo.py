@@ -53,10 +53,8 @@ def solve(
         work, steps, _, slack, dual = progress.tolist()
         budget.count("SMO", relative(slack, dual), (steps - before) / sweep)
         if slack < least / 2:
-            least, patience = (
-                slack,
-                work + min(_PATIENCE, _PATIENCE_A_ROW * len(y)) + 3 * len(y) ** 3,
-            )
+            least = slack
+            patience = work + min(_PATIENCE, _PATIENCE_A_ROW * len(y)) + 3 * len(y) ** 3
         over = status == STUCK or budget.spent or work >= min(most_work, patience)
         if status == REACHED or over:
             alpha = problem.feasible(y * beta)
