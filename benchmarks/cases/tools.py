@@ -60,7 +60,7 @@ def statistics(times):
         (f"mcnemar_test {len(y)}", lambda: str(mcnemar_test(y, dict(enumerate(guesses)))), signs),
     ):
         yield Case(name, ours, "SciPy", theirs)
-    ours = partial(lcfamily.rank_methods(table).bayesian, 0, 1, 0.1)
+    ours = partial(lcfamily.rank_methods(table).bayesian, *table.columns[:2], 0.1)
     draws = partial(random.dirichlet, np.ones(len(table) + 1), 50_000)
     yield Case(f"bayesian {table.shape}", ours, "its draws", draws)
 
