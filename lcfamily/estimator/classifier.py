@@ -16,9 +16,9 @@ from lcfamily.arrays import Array, ArrayLike, Matrix
 from lcfamily.estimator.diagnosis import warn_if_uncertified
 from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
-from lcfamily.estimator.parts import Starts
 from lcfamily.estimator.predictor import Predictor
 from lcfamily.estimator.targets import is_labelled
+from lcfamily.estimator.tasks import Starts
 from lcfamily.estimator.training import TrainingSet
 from lcfamily.geometry import Data, Kernel
 from lcfamily.solvers import Solver

@@ -1,18 +1,15 @@
-"""Solve the canonical problems that a method reduces its binary tasks to."""
+"""One of the canonical problems that a method reduces a binary task to, and its solving."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count, zip_longest
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from lcfamily import checks
 from lcfamily.arrays import Array
-from lcfamily.estimator.assembly import Assembly, Place
-from lcfamily.estimator.fitted import BinaryFit
-from lcfamily.estimator.training import Task
+from lcfamily.estimator.assembly import Place
 from lcfamily.problems.costs import Costs
 from lcfamily.solvers import Canonical, Result, Solution, Solver
 from lcfamily.solvers.certificate import LAST_ROUND
@@ -104,49 +101,3 @@ class Part:
 
 Recipe: TypeAlias = Callable[[], Part]
 """A part that is not built yet, since only one kernel matrix should be held at a time."""
-Starts: TypeAlias = dict[tuple[int, int], Solution]
-"""A solution to start from, by the numbers of a task and of its part."""
-
-
-def fit_tasks(
-    batches: Iterable[list[Task]],
-    models: Sequence[Any],
-    otherwise: Callable[[Any, Task], BinaryFit | None],
-    solver: Solver,
-    starts: Starts,
-) -> list[list[BinaryFit]]:
-    """For each of `models`, which differ in C alone, the fit of each task.
-
-    Each part is built once and solved for each model, each solution starting the next, and the
-    last is left in `starts`. `otherwise` fits a task that has no reduction, or gives None.
-    """
-    fits: list[list[BinaryFit]] = [[] for _ in models]
-    numbers = count()
-    for batch in batches:
-        outcomes: list[list[Any]] = []
-        plans = []
-        for task in batch:
-            ready = [
-                otherwise(m, task) if task.has_both_classes else BinaryFit.constant(task)
-                for m in models
-            ]
-            outcomes.append(
-                [fit or Assembly(task.rows, task.data.y, len(task.regions)) for fit in ready]
-            )
-            plans.append([] if ready[0] else models[0]._recipes(task))
-        numbered = [next(numbers) for _ in batch]
-        # Part by part, so that labels share what they have in common, such as a partition's kernel.
-        for step, recipes in enumerate(zip_longest(*plans)):
-            for number, task, recipe, assemblies in zip(
-                numbered, batch, recipes, outcomes, strict=True
-            ):
-                if recipe:  # the part is not named here, so its matrices go before the next's
-                    costs = [model._costs(task) for model in models]
-                    found = recipe().outcomes(costs, models, solver, starts.get((number, step)))
-                    for assembly, outcome in zip(assemblies, found, strict=True):
-                        assembly.add(*outcome)
-                        starts[number, step] = outcome[2].solution
-        for each in outcomes:
-            for finished, fit in zip(fits, each, strict=True):
-                finished.append(fit.fit() if isinstance(fit, Assembly) else fit)
-    return fits

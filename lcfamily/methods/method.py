@@ -13,8 +13,9 @@ from lcfamily.estimator import limits
 from lcfamily.estimator.assembly import Place
 from lcfamily.estimator.classifier import Classifier
 from lcfamily.estimator.fitted import BinaryFit
-from lcfamily.estimator.parts import Recipe, Starts, fit_tasks
+from lcfamily.estimator.parts import Recipe
 from lcfamily.estimator.stated import fit_statement, solved_fit
+from lcfamily.estimator.tasks import Starts, fit_tasks
 from lcfamily.estimator.training import Task, TrainingSet
 from lcfamily.geometry import Data, MetricRule
 from lcfamily.geometry.functions import Piecewise

@@ -105,12 +105,9 @@ def soft_margin_dual(form: DualForm, costs: Costs, C: float) -> Statement:
         each, constant = f"{each} - {first}r_i", f"({margin} - t_{{i1}})" if first else margin
         tex = r"-\sum_i r_i " + ("" if constant == "1" else constant)
         terms.append(Term("reward", tex, cp.Constant(shift.offset)))
+    least = C_ * box.lo + shift.lo if box.lo.any() else shift.lo
     constraints = [
-        Term(
-            "lower",
-            rf"{each} \ge {lower}",
-            alpha >= (C_ * box.lo + shift.lo if box.lo.any() else shift.lo),
-        ),
+        Term("lower", rf"{each} \ge {lower}", alpha >= least),
         Term("upper", rf"{each} \le {upper}", alpha <= C_ * box.hi + shift.hi),
     ]
     if form.intercepts is not None:
@@ -130,9 +127,8 @@ def _symbols(costs: Costs) -> tuple[str, str]:
         "s_i ": "membership" in costs.named,
         "g_i ": costs.reweighting,
     }
-    return "".join(
-        tex for tex, used in present.items() if used
-    ), "m_i" if "margin" in costs.named else "1"
+    weight = "".join(tex for tex, used in present.items() if used)
+    return weight, "m_i" if "margin" in costs.named else "1"
 
 
 def _parameter(C: float) -> cp.Parameter:

@@ -100,9 +100,8 @@ def _descend(
                 length, blocker, end = (bound - beta[rows[k]]) / step[k], k, bound
         for k in range(m):
             i = rows[k]
-            beta[i] = (
-                end if k == blocker else min(max(beta[i] + length * step[k], lower[i]), upper[i])
-            )
+            moved = min(max(beta[i] + length * step[k], lower[i]), upper[i])
+            beta[i] = end if k == blocker else moved
             slope[k] += length * (ridge * step[k] - slope[k])
         if blocker == m:
             break
