@@ -77,7 +77,8 @@ def studies(times):
             param_grids={"m": grid},
             progress=False,
         )
-        yield Case(f"compare {method.__name__} {X.shape}", ours, "GridSearchCV(SVC)", peer)
+        repeats = getattr(method(), "n_partitions", 1)
+        yield Case(f"compare {method.__name__} {X.shape}", ours, "GridSearchCV(SVC)", peer, repeats)
 
 
 def checking(times):

@@ -138,7 +138,8 @@ class KernelMatrix:
         if not self.kernel.is_standard:
             return True
         every_row = self.reused and n_rows == self.X.shape[0]
-        return n_rows <= self.most_stored and (n_rows <= _ALWAYS_STORED or every_row)
+        dear = self.X.shape[1] >= _DEAR_FEATURES  # symmetry then saves more than choosing rows does
+        return n_rows <= self.most_stored and (n_rows <= _ALWAYS_STORED or every_row or dear)
 
     def block(self, rows: Array) -> Array:
         n, d = self.X.shape
