@@ -57,9 +57,9 @@ def own_threads() -> Iterator[int]:
                     library.set_num_threads(limit)
 
 
-def each(work: Callable[[T], Any], items: Sequence[T]) -> list[Any]:
-    """`[work(item) for item in items]`, on several threads. Ctrl-C stops it after one item."""
-    if len(items) < 2:
+def each(work: Callable[[T], Any], items: Sequence[T], spread: bool = True) -> list[Any]:
+    """`[work(item) for item in items]`, `spread` over threads. Ctrl-C stops it after one item."""
+    if len(items) < 2 or not spread:
         return [work(item) for item in items]
     pending = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(pending)

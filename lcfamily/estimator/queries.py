@@ -110,7 +110,8 @@ class QueryPredictor:
                     K, y, box, self.method.fit_intercept, solver
                 )
 
-        threads.each(work, list(self._blocks(len(near), near.shape[1], X.shape[1])))
+        blocks = list(self._blocks(len(near), near.shape[1], X.shape[1]))
+        threads.each(work, blocks, spread=self.kernel.is_thread_safe)
         return out
 
     @staticmethod

@@ -34,7 +34,7 @@ class Kernel:
     `kind` is "linear" for x·z, "rbf" for exp(−γ‖x − z‖²), "poly" for (γ x·z + coef0)^degree,
     "precomputed", or a function of two matrices that returns the matrix of values. Such a
     function's training matrix is checked, at n³ work, unless it is `proven` to be symmetric and
-    positive semidefinite. Certificates then rest on that proof.
+    positive semidefinite. Certificates then rest on that proof, and threads call it at once.
 
     >>> Kernel("poly", gamma=1.0, degree=2, coef0=1.0)([[1.0, 2.0]], [[3.0, 0.0], [0.0, 1.0]])
     array([[16.,  9.]])
@@ -92,6 +92,11 @@ class Kernel:
         """Whether every matrix of this kernel is known to be positive semidefinite."""
         return self.is_standard or self.proven
 
+    @property
+    def is_thread_safe(self) -> bool:
+        """A researcher's own function need not be."""
+        return self.proven or not callable(self.kind)
+
     def __call__(self, A: ArrayLike, B: ArrayLike | None = None) -> Array:
         """The matrix of k(a, b) over the rows of A and of B, or of A with itself."""
         A = arrays.as_matrix(A)
@@ -99,7 +104,7 @@ class Kernel:
 
     def values(self, A: Matrix, B: Matrix) -> Array:
         """As calling the kernel, for matrices that are already valid."""
-        if self.proven or not callable(self.kind):
+        if self.is_thread_safe:
             return self.tiles(A, B).matrix()
         blocks = list(arrays.row_blocks(A.shape[0], B.shape[0]))  # to keep its temporaries small
         if len(blocks) < 2:

@@ -38,5 +38,5 @@ def landmark_space(kernel: Kernel, X: Matrix, weight: Array, n_landmarks: int) -
     def fill(span: slice) -> None:
         np.matmul(tiles.formula(tiles.left[span], tiles.right), basis, out=features[span])
 
-    threads.each(fill, list(arrays.row_blocks(n, 8 * len(rows))))
+    threads.each(fill, list(arrays.row_blocks(n, 8 * len(rows))), spread=kernel.is_thread_safe)
     return LinearSpace(features, lift=lambda w, b: Function(rows, basis @ w, b))

@@ -3,7 +3,6 @@
 import hashlib
 import threading
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -94,8 +93,8 @@ def _fingerprint(
     for X in sets:
         for flat in (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X.ravel(),):
             blocks += [flat[span] for span in threads.spans(len(flat), _HASHED)]
-    spread: Any = threads.each if sum(map(len, blocks)) > _HASHED else map
-    digests = spread(lambda block: hashlib.sha256(block).digest(), blocks)
+    spread = sum(map(len, blocks)) > _HASHED
+    digests = threads.each(lambda block: hashlib.sha256(block).digest(), blocks, spread)
     return k, approximate, *(X.shape for X in sets), *digests
 
 

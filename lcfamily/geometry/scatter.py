@@ -113,13 +113,15 @@ class Scatter:
 
         is_dense = any(isinstance(part, np.ndarray) for part in self.parts)
         width = max(_PANEL_FLOATS // len(K), _DENSE_PANEL if is_dense else _LEAST_PANEL)
-        threads.each(panel, threads.spans(K.shape[1], width))
+        # A researcher's own code need not be safe on several threads.
+        is_code = any(isinstance(part, LinearOperator) for part in self.parts)
+        threads.each(panel, threads.spans(K.shape[1], width), spread=not is_code)
         return product
 
     @cached_property
     def _transposed(self) -> list[tuple[Operator, slice]]:
         ends = [*accumulate(part.shape[0] for part in self.parts)]
-        return [*zip((part.T for part in self.parts), map(slice, [0, *ends], ends), strict=True)]
+        return [*zip(map(_transpose, self.parts), map(slice, [0, *ends], ends), strict=True)]
 
     def ignores_constants(self) -> bool:
         """Whether R1 = 0 up to rounding, so that S does not depend on the origin."""
@@ -157,14 +159,23 @@ def _as_operator(R: Operator, n_rows: int) -> Operator:
             f"The scatter operator has shape {R.shape}, but it acts on {n_rows} rows: return R "
             f"with {n_rows} columns, not the matrix S = (RX)ᵀ(RX)."
         )
-    if isinstance(R, LinearOperator):
-        try:
-            R.rmatvec(np.zeros(R.shape[0]))
-        except NotImplementedError:  # kernel forms need Rᵀ
-            R = R @ np.eye(n_rows)
+    if isinstance(R, LinearOperator) and (dtype := (R @ np.ones(n_rows)).dtype) != np.float64:
+        raise PieceError(
+            f"The scatter operator gives {dtype} values, whose rounding would make the certificate "
+            "false: compute them in float64."
+        )
     if sparse.issparse(R) and R.shape[0] * R.shape[1] <= _TINY:
         return R.toarray()
     return sparse.csr_array(R) if sparse.issparse(R) else R
+
+
+def _transpose(R: Operator) -> Operator:
+    if isinstance(R, LinearOperator):
+        try:
+            R.rmatvec(np.zeros(R.shape[0]))
+        except NotImplementedError:
+            return (R @ np.eye(R.shape[1])).T
+    return R.T
 
 
 def _finite(values: Array) -> Array:

@@ -145,7 +145,8 @@ class KernelMatrix:
         n, d = self.X.shape
         if len(rows) == n:
             return self.whole
-        if not self.kernel.is_standard or (d >= _DEAR_FEATURES and n <= self.most_stored):
+        shared = n <= self.most_stored and (n <= _ALWAYS_STORED or d >= _DEAR_FEATURES)
+        if shared or not self.kernel.is_standard:
             return self.whole.take(rows, axis=0).take(rows, axis=1)
         check_gram_size(len(rows))
         points = self.X[rows]

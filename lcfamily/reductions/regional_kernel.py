@@ -72,8 +72,8 @@ class RegionalKernel:
             for part in threads.spans(rows.start, SIDE):
                 dual[part, rows] = dual[rows, part].T
 
-        run = threads.each if len(dual) * sum(A.size for A in blocks) > _SHARE else map
-        list(run(band, range(len(spans))[::-1]))
+        spread = len(dual) * sum(A.size for A in blocks) > _SHARE
+        threads.each(band, range(len(spans))[::-1], spread)  # the longest first
         return dual
 
     def pulled(self, beta: Array) -> Array:

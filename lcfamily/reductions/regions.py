@@ -114,8 +114,8 @@ class Coupling:
             tie[edges[k] : edges[k + 1]] = F if basis is None else F @ basis.T
             return blend
 
-        run = threads.each if len(own) * d * d > _SHARE * np.sqrt(len(names)) else map
-        blends = run(transform, range(len(names)))
+        spread = len(own) * d * d > _SHARE * np.sqrt(len(names))
+        blends = threads.each(transform, range(len(names)), spread)
         identity, _, scales, _ = map(np.array, zip(*blends, strict=True))
         tie /= np.sqrt(self.lam)
 

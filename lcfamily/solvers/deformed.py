@@ -101,11 +101,11 @@ class Deformed(Features):
             return self.c * R.apply(self.formed.times(beta))
         system = LinearOperator(
             (R.height,) * 2,
-            lambda gamma: self.rho / self.c * gamma + R.apply(times(R.adjoint(gamma))),
+            lambda gamma: self.rho * gamma + self.c * R.apply(times(R.adjoint(gamma))),
             dtype=float,
         )
         near = None if self._last is None else self.c * R.apply(self._last[1][0].value)
-        return cg(system, R.apply(times(beta)), near, rtol=_RESIDUAL, maxiter=len(self))[0]
+        return cg(system, self.c * R.apply(times(beta)), near, rtol=_RESIDUAL, maxiter=len(self))[0]
 
     @cached_property
     def _factors(self) -> tuple[Array, Array]:

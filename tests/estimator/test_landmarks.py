@@ -1,11 +1,13 @@
+import threading
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import make_moons
 
-from lcfamily import LCPSVM, LSC, LSSVM, MCLPV_SVM, MCVSVM, SVM, ExpectedLSSVM, LapSVM
+from lcfamily import LCPSVM, LSC, LSSVM, MCLPV_SVM, MCVSVM, SVM, SVMKNN, ExpectedLSSVM, LapSVM
 from lcfamily.geometry import Kernel
 from lcfamily.testing import check_method
 from tests.support import assert_same_decisions, three_blobs
@@ -61,3 +63,15 @@ def test_where_landmarks_do_not_apply():
         SVM(kernel="precomputed", n_landmarks=3).fit(X @ X.T, Y)
     with pytest.raises(ValueError, match="n_landmarks=0 is not valid"):
         SVM(kernel="rbf", n_landmarks=0).fit(X, Y)
+
+
+@pytest.mark.parametrize("make", [partial(SVM, n_landmarks=300), SVMKNN])
+def test_a_kernel_of_ones_own_runs_on_the_callers_thread(make):
+    X, seen = np.random.default_rng(0).normal(size=(3000, 3)), set()
+
+    def kernel(A, B):
+        seen.add(threading.get_ident())
+        return (A @ B.T + 1) ** 2 + Kernel("rbf", 2.0)(A, B)
+
+    make(kernel=kernel).fit(X, X[:, 0] > 0).predict(X[:300])
+    assert seen == {threading.get_ident()}

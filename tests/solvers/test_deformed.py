@@ -1,11 +1,24 @@
 """Kernel scatter methods by rounds of plain SVMs, against the formed kernel and Clarabel."""
 
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.linalg import LinearOperator
 
-from lcfamily import LCPSVM, MCLPV_SVM, MCVSVM, ConvergenceWarning, Pinball, Ramp, strategies
+from lcfamily import (
+    LCPSVM,
+    MCLPV_SVM,
+    MCVSVM,
+    ConvergenceWarning,
+    Pinball,
+    Ramp,
+    ScatterSVM,
+    strategies,
+)
+from lcfamily.exceptions import PieceError
 from lcfamily.geometry import Data, Kernel, locality_correlation, within_class
 from lcfamily.geometry.metric import MetricRule
 from lcfamily.geometry.scatter import Scatter
@@ -101,3 +114,44 @@ def test_rounds_stop_at_max_iter_with_true_bounds():
         early = LCPSVM(kernel="rbf", tol=1e-9, max_iter=2).fit(X, y)
     assert early.n_iter_ == 2
     assert_overlap(early.certificate_, LCPSVM(kernel="rbf", tol=1e-7).fit(X, y).certificate_)
+
+
+@pytest.mark.parametrize("method", [MCVSVM, LCPSVM])
+def test_the_scatter_acts_even_where_the_loss_hides_it_from_the_gap(method):
+    X, y = noisy(1000, 5)
+    ours, exact = (method(kernel="rbf", C=1e-6, tol=tol).fit(X, y) for tol in (1e-4, 1e-12))
+    f, g = (model.decision_function(X) - model.intercept_ for model in (ours, exact))
+    assert np.std(f - g) < 0.02 * np.std(g)
+
+
+def operated(matvec, rmatvec=None):
+    class Operated(ScatterSVM):
+        def scatter(self, data):
+            R = data.graph(5).incidence()
+            transposed = rmatvec and (lambda g: rmatvec(R, g))
+            return LinearOperator(R.shape, lambda f: matvec(R, f), transposed, dtype=float)
+
+    return Operated(kernel="rbf")
+
+
+@pytest.mark.parametrize("rmatvec", [None, lambda R, g: R.T @ g])
+def test_an_operator_of_ones_own_runs_on_the_callers_thread(rmatvec):
+    X, y = noisy(600, 4)
+    seen = set()
+
+    def matvec(R, f):
+        seen.add(threading.get_ident())
+        return R @ f
+
+    class Stored(ScatterSVM):
+        def scatter(self, data):
+            return data.graph(5).incidence()
+
+    ours = operated(matvec, rmatvec).fit(X, y)
+    assert seen == {threading.get_ident()}
+    assert_same_decisions(ours, Stored(kernel="rbf").fit(X, y), X, atol=1e-6)
+
+
+def test_an_operator_in_single_precision_is_refused():
+    with pytest.raises(PieceError, match=r"float32 values.*float64"):
+        operated(lambda R, f: (R @ f).astype(np.float32)).fit(*noisy(30, 2))

@@ -5,7 +5,7 @@ kernel itself, with shifted margins, whose gap falls short of the true one by �
 round solves it, and moves γ towards cRf by a step of Barzilai and Borwein.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -30,9 +30,9 @@ def solve(
     features = problem.features
     assert isinstance(features, Deformed)
     if not features.is_worth_forming():
-        for solution in _rounds(problem, features, start, budget, plainly):
-            yield (start := solution)
+        start = yield from _rounds(problem, features, start, budget, plainly)
         if budget.spent:
+            yield start
             return
     start = start and start._replace(point=problem.loss.y * start.alpha)
     for solution in plainly(replace(problem, features=features.formed), start, budget):
@@ -42,8 +42,11 @@ def solve(
 def _rounds(
     problem: Canonical, features: Deformed, start: Solution | None, budget: Budget,
     plainly: Attempts,
-) -> Iterator[Solution]:  # fmt: skip
-    """The problem is divided by ρ here, so that the kernel needs no scaled copy."""
+) -> Generator[Solution, None, Solution]:  # fmt: skip
+    """Yields solutions within the aim, and returns the last one when it gives up.
+
+    The problem is divided by ρ here, so that the kernel needs no scaled copy.
+    """
     base, R, rho, loss = features.base, features.R, features.rho, problem.loss
     c, tol, aim = features.c / rho, budget.tol, AIM * budget.tol
     gamma, inner, step, before = np.zeros(R.height), max(_FIRST_GAP, aim / 2), _FIRST_STEP, None
@@ -61,15 +64,16 @@ def _rounds(
         start = next(plainly(plain, start, budget))
         budget.tol, bounds = tol, certify(plain, start)
 
-        way = c * R.apply(base.evaluate(start.point)[0].value - shift) - gamma
+        point, f = start.point - pull, base.evaluate(start.point)[0].value - shift
+        way = c * R.apply(f) - gamma
         missing = way @ way / (2 * c)
         gap = replace(bounds, primal=bounds.primal + missing).gap
-        over = budget.spent or features.rounds > 2 * len(loss) / ROWS_A_ROUND
-        if gap <= aim or over:
-            yield problem.solution(start.point - pull, rho * start.alpha)
-            if over:
-                return
+        # At a small C the loss hides w from the gap, so the tangent is held to ‖w‖² as well.
+        if gap <= aim and missing <= aim * (point @ f) / 2:
+            yield problem.solution(point, rho * start.alpha)
             aim /= 4
+        if budget.spent or features.rounds > 2 * len(loss) / ROWS_A_ROUND:
+            return problem.solution(point, rho * start.alpha)
         if before is not None and (change := before - way).any():
             step = np.clip(step * (before @ change) / (change @ change), _LEAST_STEP, 1)
         gamma, before = gamma + step * way, way
