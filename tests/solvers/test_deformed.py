@@ -13,6 +13,7 @@ from lcfamily import (
     MCLPV_SVM,
     MCVSVM,
     ConvergenceWarning,
+    PiecewiseLinear,
     Pinball,
     Ramp,
     ScatterSVM,
@@ -155,3 +156,13 @@ def test_an_operator_of_ones_own_runs_on_the_callers_thread(rmatvec):
 def test_an_operator_in_single_precision_is_refused():
     with pytest.raises(PieceError, match=r"float32 values.*float64"):
         operated(lambda R, f: (R @ f).astype(np.float32)).fit(*noisy(30, 2))
+
+
+def test_a_loss_with_two_kinks_has_the_primals_decisions():
+    class Kinked(LCPSVM):
+        def loss(self, data):
+            return PiecewiseLinear(0, 1) + PiecewiseLinear(0, 2, at=0.5)
+
+    (X, y), model = noisy(60, 3), Kinked(kernel="rbf", tol=1e-9)
+    (primal := model.primal(X, y)).solve("CLARABEL")
+    assert_same_decisions(model.fit(X, y), model.from_solution(primal, X, y), 1.2 * X, atol=1e-4)

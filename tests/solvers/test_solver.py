@@ -122,7 +122,8 @@ def test_threads_and_forked_children_give_the_serial_result():
 @pytest.mark.slow
 def test_ctrl_c_interrupts_a_long_fit(solver):
     script = f"""
-        import numpy as np, lcfamily
+        import signal, numpy as np, lcfamily
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         X = np.random.default_rng(0).normal(size=(1500, 10))
         model = lcfamily.LSSVM(kernel="rbf", C=1e4, solver={solver!r}, n_partitions=1000)
         lcfamily.SVM(solver={solver!r}).fit(X[:9], X[:9, 0] > 0)
