@@ -8,6 +8,10 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from lcfamily import clock
+
+clock.leave_out_compiling()
+
 # Enough freedom to vectorise sums and to fuse products, but infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,

@@ -4,15 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import lcfamily
-from lcfamily import SVM
-from tests.support import (
-    blobs,
-)
+from lcfamily import SVM, clock
+from tests.support import blobs
 
 FIT = "import lcfamily; print(lcfamily.SVM(C=10).fit([[1], [3]], [0, 1]).intercept_.round(6))"
 
@@ -37,3 +38,15 @@ def test_an_install_where_nothing_can_be_written(tmp_path):
     environment = os.environ | {"HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": ""}
     command = [sys.executable, "-c", FIT]
     assert subprocess.check_output(command, cwd=tmp_path, env=environment, text=True) == "[-2.]\n"
+
+
+def test_the_clock_stands_still_while_numba_compiles(monkeypatch):
+    SVM().fit(*blobs())
+    monkeypatch.setattr("numba.core.event.timer", count(step=7).__next__)
+    monkeypatch.setattr(
+        "lcfamily.clock.time", SimpleNamespace(perf_counter=count(step=10).__next__)
+    )
+    start = clock.seconds()
+    with global_compiler_lock:
+        pass
+    assert clock.seconds() - start == pytest.approx(3)

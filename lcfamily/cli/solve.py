@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-import time
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import f1_score, hamming_loss
 
-from lcfamily import QuerySVM, arrays, checks
+from lcfamily import QuerySVM, arrays, checks, clock
 from lcfamily.cli._methods import add_parameter_options, make_methods
 from lcfamily.cli._reading import add_data_options, read_datasets
 from lcfamily.datasets import Dataset
@@ -77,9 +76,9 @@ def _fit(model: Classifier, data: Dataset, scaling: str) -> dict[str, Any]:
     check_sizes(tables[0], scaling)
     step = preparation(scaling, *tables)
     X, y = step.fit_transform(tables[0]), labels[0]
-    start = time.perf_counter()
+    start = clock.seconds()
     model.fit(X, y)
-    seconds = time.perf_counter() - start
+    seconds = clock.seconds() - start
     return {
         "prepare": scaling,
         "form": model.form,

@@ -1,6 +1,5 @@
 """Fit candidates, which share all they can: a pipeline's first steps, and a path along C."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +9,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from lcfamily import clock
 from lcfamily.arrays import Array
 from lcfamily.estimator.classifier import Classifier, path_decisions
 from lcfamily.study.parameters import configured, resolved, seeded
@@ -100,12 +100,12 @@ def _has_path(model: Any) -> bool:
 def _fit_pipeline(
     estimator: Pipeline, shared: dict[str, Any], members: Candidates, part: Holdout, seed: int
 ) -> Fits:
-    pipeline, start = configured(estimator, shared), time.perf_counter()
+    pipeline, start = configured(estimator, shared), clock.seconds()
     (name, last), head = pipeline.steps[-1], pipeline[:-1]
     X = seeded(head, seed).fit_transform(part.X_train, part.y_train) if len(head) else part.X_train
-    fitted = time.perf_counter()
+    fitted = clock.seconds()
     X_test = head.transform(part.X_test) if len(head) else part.X_test
-    transforming, prefix = time.perf_counter() - fitted, f"{name}__"
+    transforming, prefix = clock.seconds() - fitted, f"{name}__"
 
     def whole(fit: Fit) -> Fit:
         fit.answers.seconds += transforming
@@ -128,20 +128,20 @@ def _fit_classifier(
     estimator: Any, shared: dict[str, Any], members: Candidates, part: Holdout, seed: int
 ) -> Fits:
     shared, multilabel = resolved(shared, part.X_train), part.y_train.ndim == 2
-    model, start = seeded(configured(estimator, shared), seed), time.perf_counter()
+    model, start = seeded(configured(estimator, shared), seed), clock.seconds()
     if _has_path(model):
         models = model.path(
             part.X_train, part.y_train, [own.get("C", model.C) for own in members.values()]
         )
-        fitted = time.perf_counter()
+        fitted = clock.seconds()
         decisions: Sequence[Array | None] = path_decisions(models, part.X_test)
     else:
         if multilabel and not getattr(get_tags(model).classifier_tags, "multi_label", True):
             model = OneVsRestClassifier(model)
         model.fit(part.X_train, part.y_train)
-        fitted = time.perf_counter()
+        fitted = clock.seconds()
         models, decisions = [model] * len(members), [None] * len(members)
-    fitting, predicting = fitted - start, time.perf_counter() - fitted
+    fitting, predicting = fitted - start, clock.seconds() - fitted
     fits = {}
     for (place, own), each, known in zip(members.items(), models, decisions, strict=True):
         answers = Answers(each, part.X_test, multilabel, known, predicting / len(models))

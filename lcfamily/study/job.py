@@ -1,6 +1,5 @@
 """The unit of work, and of storage: one method on one outer fold of one data set."""
 
-import time
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import get_tags
 
+from lcfamily import clock
 from lcfamily.arrays import Array
 from lcfamily.estimator.targets import is_labelled
 from lcfamily.study.data import StudyData
@@ -71,9 +71,9 @@ class Job:
         train, test, classes = self._rows()
         candidates, tuned = recipe.sweep or list(ParameterGrid(recipe.grid or {})), {}
         if not recipe.sweep and len(candidates) > 1:
-            start, parts = time.perf_counter(), self._inner_parts(train)
+            start, parts = clock.seconds(), self._inner_parts(train)
             best, score = choose(recipe.estimator, candidates, parts, recipe.scorers, classes, seed)
-            tuned = {"inner_score": score, "tune_seconds": time.perf_counter() - start}
+            tuned = {"inner_score": score, "tune_seconds": clock.seconds() - start}
             candidates = [candidates[best]]
         part, found = self._part(train, test, self.fold.train), {}
         truth = Truth(part.y_test, classes)

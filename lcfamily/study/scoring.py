@@ -4,7 +4,6 @@ The common ones are computed here: tuning needs thousands, and scikit-learn's sc
 positive class take neither text labels nor more than two classes.
 """
 
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from lcfamily import clock
 from lcfamily.arrays import Array, dense
 
 _OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard")
@@ -35,9 +35,9 @@ class Answers:
     @cached_property
     def labels(self) -> Array:
         if (known := self.known) is None:
-            start = time.perf_counter()
+            start = clock.seconds()
             labels = dense(self.model.predict(self.X))
-            self.seconds += time.perf_counter() - start
+            self.seconds += clock.seconds() - start
             return labels if self.multilabel else labels.ravel()
         if self.multilabel:
             return known > 0
