@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -21,6 +20,8 @@ NAMES = ("linear", "rbf", "poly", "precomputed")
 _FLOAT32_ROUNDING = 32 * float(np.finfo(np.float32).eps)
 # Subnormal numbers are slow, so exponents stop here, by the size of the float in bytes.
 LEAST_EXPONENT = {4: -50.0, 8: -300.0}
+# Fewer kernel values than this are not worth loading Numba for.
+_COMPILED_VALUES = 2**12
 # Where γ‖x‖² exceeds this, ‖a‖² − 2a·b + ‖b‖² would lose over six digits of the exponent.
 _CANCELS = 1e6
 # Solvers square kernel values, which must stay finite.
@@ -148,7 +149,7 @@ class Kernel:
         K = points @ points.transpose(0, 2, 1)
         if self.kind == "rbf":
             norms = np.einsum("pii->pi", K)
-            return _exponentials(self.gamma * (2 * K - norms[:, None] - norms[:, :, None]), True)
+            return _exponentials(self.gamma * (2 * K - norms[:, None] - norms[:, :, None]))
         return self._polynomial(K) if self.kind == "poly" else K
 
     def diagonal(self, X: Matrix) -> Array:
@@ -163,7 +164,7 @@ class Kernel:
         reach = self.gamma * norms.max(), self.gamma * largest
         if not (min(reach) <= _CANCELS and np.isfinite(sum(reach))):
             return Tiles(A, B, self._gaussian_by_differences, A is B)
-        return tiles.then(partial(_exponentials, clamp=2 * sum(reach) > -LEAST_EXPONENT[4]))
+        return tiles.then(_exponentials)
 
     def _gaussian_by_differences(self, A: Matrix, B: Matrix) -> Array:
         return np.exp(-self.gamma * cdist(arrays.dense(A), arrays.dense(B), "sqeuclidean"))
@@ -191,10 +192,13 @@ class Kernel:
         return K
 
 
-def _exponentials(exponents: Array, clamp: bool) -> Array:
-    if clamp:
-        np.maximum(exponents, LEAST_EXPONENT[exponents.itemsize], out=exponents)
-    return np.exp(exponents, out=exponents)
+def _exponentials(exponents: Array) -> Array:
+    if exponents.size < _COMPILED_VALUES:
+        return np.exp(exponents.clip(LEAST_EXPONENT[exponents.itemsize], 0))
+    from lcfamily.geometry.exponentials import exponentiate
+
+    exponentiate(exponents)
+    return exponents
 
 
 def checked_gram(K: Array) -> Array:

@@ -1,18 +1,15 @@
 """Rows of a Gram matrix for compiled loops, each computed when it is first asked for."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from lcfamily.arrays import Array
 from lcfamily.compiled import compiled, inlined, leaf
-from lcfamily.geometry.kernels import LEAST_EXPONENT, Kernel
+from lcfamily.geometry.exponentials import exponential
+from lcfamily.geometry.kernels import Kernel
 
 _STORED, _GAUSSIAN = -2.0, -1.0
-_LEAST_POWER = LEAST_EXPONENT[8] / math.log(2)
-# Taylor's series of 2ʳ, which for |r| ≤ ½ is then exact in float64.
-_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(13, -1, -1))
 
 
 class Source(NamedTuple):
@@ -139,19 +136,9 @@ def _compute(source: Source, members: Array, i: int, out: Array) -> None:
                 out[j] += p[j] * a + q[j] * b + r[j] * c + s[j] * d
     if degree == _GAUSSIAN:
         for j in range(len(out)):
-            out[j] = _power_of_two(max(out[j] * (-gamma / math.log(2)), _LEAST_POWER))
+            out[j] = exponential(-gamma * out[j])
     elif not (degree == gamma == 1 and coef0 == 0):
         for j in range(len(out)):
             base, out[j] = gamma * out[j] + coef0, 1.0
             for _ in range(int(degree)):
                 out[j] *= base
-
-
-@inlined
-def _power_of_two(x: float) -> float:
-    """2ˣ, in a form that vectorises, which the C library's does not."""
-    integer = np.floor(x + 0.5)
-    fraction, value = x - integer, 0.0
-    for coefficient in _SERIES:
-        value = value * fraction + coefficient
-    return value * np.int64((np.int64(np.int32(integer)) + 1023) << 52).view(np.float64)
