@@ -46,7 +46,12 @@ def kernel(times):
         K = rbf_kernel(X)
         return np.linalg.solve(K + np.eye(len(K)), K)
 
+    def components():
+        return np.linalg.eigh(rbf_kernel(X))
+
     yield fitting(LapSVM(), "", X, y, "the kernel and a solve", solve)
+    printed = LCPSVM.paper(kernel="rbf")
+    yield fitting(printed, ", printed", X, y, "the kernel's eigenvectors", components)
 
 
 def prediction(times):

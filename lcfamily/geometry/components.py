@@ -92,11 +92,20 @@ def _regular_count(root: Array, cutoff: float) -> int:
     """The most leading columns of `root` that are independent at the cutoff."""
     if not root.any():
         return 0
-    triangle = linalg.qr(root, mode="r")[0]
-    floor = np.sqrt(cutoff) * linalg.svdvals(triangle)[0]
-    # Adding a column never raises the smallest singular value, so bisection applies.
-    sizes = range(1, min(root.shape) + 1)
-    return bisect.bisect(sizes, False, key=lambda m: linalg.svdvals(triangle[:m, :m])[-1] <= floor)
+    size, triangle = min(root.shape), linalg.qr(root, mode="r")[0]
+    triangle = triangle[:size, :size] / linalg.svdvals(triangle)[0]
+    products = triangle.T @ triangle
+
+    def count_above(level: float) -> int:  # Cholesky stops at the first minor that is not positive
+        return (linalg.lapack.dpotrf(products - level * np.eye(size))[1] or size + 1) - 1
+
+    def is_singular(m: int) -> bool:
+        return linalg.svdvals(triangle[:m, :m])[-1] <= np.sqrt(cutoff)
+
+    # The products bracket the count, up to their rounding. Adding a column never raises the
+    # smallest singular value, so bisection settles the rest.
+    low, high = (count_above(cutoff + sign * 4 * size * EPS) for sign in (1, -1))
+    return bisect.bisect(range(1, size + 1), False, low, high, key=is_singular)
 
 
 def _warn_if_signal_is_lost(space: Space, data: Data, coordinates: Array) -> None:
