@@ -26,7 +26,7 @@ Operator: TypeAlias = Any
 _HELD_ROOT, _BLOCK_ROWS, _MOST_COLUMNS = 2**23, 2048, 512
 # An operator with so few entries is applied faster as a dense one.
 _TINY = 2**13
-# A kernel matrix passes through R in panels that fit in that cache, of at least so many columns.
+# A kernel matrix passes through R in cache-sized panels, of at least so many columns.
 _PANEL_FLOATS, _LEAST_PANEL, _DENSE_PANEL = 2**16, 32, 256
 
 

@@ -135,22 +135,23 @@ class KernelMatrix:
 
     def is_worth_storing(self, n_rows: int) -> bool:
         """Whether a plain SVM on so many rows should store their matrix, or compute on demand."""
-        if not self.kernel.is_standard:
-            return True
         every_row = self.reused and n_rows == self.X.shape[0]
-        dear = self.X.shape[1] >= _DEAR_FEATURES  # symmetry then saves more than choosing rows does
-        return n_rows <= self.most_stored and (n_rows <= _ALWAYS_STORED or every_row or dear)
+        return self._is_stored_anyway(n_rows) or (every_row and n_rows <= self.most_stored)
 
     def block(self, rows: Array) -> Array:
-        n, d = self.X.shape
+        n = self.X.shape[0]
         if len(rows) == n:
             return self.whole
-        shared = n <= self.most_stored and (n <= _ALWAYS_STORED or d >= _DEAR_FEATURES)
-        if shared or not self.kernel.is_standard:
+        if self._is_stored_anyway(n):
             return self.whole.take(rows, axis=0).take(rows, axis=1)
         check_gram_size(len(rows))
         points = self.X[rows]
         return self.kernel.values(points, points)
+
+    def _is_stored_anyway(self, n_rows: int) -> bool:
+        """Whether a matrix on so many rows is computed whole, however little of it is read."""
+        repays = n_rows <= _ALWAYS_STORED or self.X.shape[1] >= _DEAR_FEATURES
+        return not self.kernel.is_standard or (repays and n_rows <= self.most_stored)
 
 
 @dataclass(frozen=True, eq=False)
