@@ -21,20 +21,31 @@ def _routine(library: str, name: str, n_arguments: int) -> Any:
 
 _dpotrf = _routine("lapack", "dpotrf", 5)
 _dtrsm = _routine("blas", "dtrsm", 11)
+_dsyrk = _routine("blas", "dsyrk", 10)
 # LAPACK stores by columns, so it sees each matrix transposed.
 _LOWER, _RIGHT, _TRANSPOSED, _NON_UNIT = map(ord, "LRTN")
 
 
 @compiled
-def cholesky(A: Array) -> bool:
+def cholesky(A: Array, done: int = 0) -> bool:
     """Make A's upper triangle the R of A = RᵀR. False if A is not positive definite.
 
     Numba's own function raises then, and compiled code that catches an error leaks its arrays.
+    The first `done` columns hold their part of R already.
     """
-    side, numbers = np.empty(1, np.uint8), np.empty(2, np.int32)
-    side[0], numbers[0] = _LOWER, len(A)
-    _dpotrf(side.ctypes, numbers.ctypes, A.ctypes, numbers.ctypes, numbers[1:].ctypes)
-    return numbers[1] == 0 and side[0] > 0  # the second test keeps `side` alive through the call
+    flags, sizes, signs = np.empty(4, np.uint8), np.empty(4, np.int32), np.empty(2)
+    flags[0], flags[1], flags[2], flags[3] = _RIGHT, _LOWER, _TRANSPOSED, _NON_UNIT
+    sizes[0], sizes[1], sizes[2], signs[0], signs[1] = len(A), done, len(A) - done, 1.0, -1.0
+    lower, plain, one = flags[1:].ctypes, flags[3:].ctypes, signs.ctypes
+    side, old, new = sizes.ctypes, sizes[1:].ctypes, sizes[2:].ctypes
+    edge, corner = A[0, done:].ctypes, A[done, done:].ctypes
+    if done:
+        _dtrsm(
+            flags.ctypes, lower, flags[2:].ctypes, plain, new, old, one, A.ctypes, side, edge, side
+        )
+        _dsyrk(lower, plain, new, old, signs[1:].ctypes, edge, side, one, corner, side)
+    _dpotrf(lower, new, corner, side, sizes[3:].ctypes)
+    return sizes[3] == 0 and flags[0] * signs[0] > 0  # the second test keeps them alive until here
 
 
 @compiled

@@ -16,7 +16,7 @@ from lcfamily.solvers.native.kernel_rows import (
     KernelRows,
     Source,
     on_demand,
-    subtract_row,
+    subtract_rows,
     work_so_far,
 )
 from lcfamily.solvers.native.signed import AIM, Signed
@@ -26,6 +26,8 @@ from lcfamily.solvers.stopping import unit_stake
 _SHARE = 2**19
 _MOST_SHARES = 16
 _ATTEMPTS = 3
+# Where multipliers gain from growing by no more than this, the margin is as good as hard.
+_SOFT = 1.01
 
 
 class Batch(NamedTuple):
@@ -108,11 +110,13 @@ def _solve_path(
     """
     start, stop, intercept = batch.starts[p], batch.starts[p + 1], batch.intercept[p]
     y, cost, n = batch.y[start:stop], batch.cost[start:stop], stop - start
-    vectors, progress = np.zeros((9, n)), np.empty(smo.N_COUNTERS)
+    vectors, progress = np.zeros((9, n)), np.zeros(smo.N_COUNTERS)
     margin, lo, hi, beta = vectors[0], vectors[1], vectors[2], vectors[3]
     f, residual, signed = vectors[4], vectors[5], Signed(y, vectors[6], vectors[7])
     positive = negative = spent = scale = 0.0
+    every = np.empty(n, np.int64)
     for i in range(n):
+        every[i] = i
         margin[i], vectors[8, i] = 1.0, max(K.diagonal[i], batch.rounded_as[start + i])
         positive, negative = positive + cost[i] * (y[i] > 0), negative + cost[i] * (y[i] < 0)
     for c in range(len(Cs)):
@@ -127,7 +131,7 @@ def _solve_path(
             held = scale == Cs[c] / Cs[c - 1] and abs(beta[i]) == Cs[c - 1] * cost[i]
             beta[i] = y[i] * (hi[i] if held else min(scale * abs(beta[i]), hi[i]))
             f[i] *= scale
-        for k in range(smo.N_COUNTERS):
+        for k in range(smo.CRAWLED):
             progress[k] = 0
         alpha, aim, rows_work = out.alpha[c, start:stop], AIM * tol, work_so_far(K)
         for _ in range(_ATTEMPTS):
@@ -144,8 +148,8 @@ def _solve_path(
             if intercept:
                 sums.balance(y, lo, hi, alpha)
             for i in range(n):
-                beta[i] = y[i] * alpha[i]
-                subtract_row(K, i, -beta[i], f)
+                beta[i], residual[i] = y[i] * alpha[i], -y[i] * alpha[i]
+            subtract_rows(K, every, residual, f)
             norm = gain = 0.0
             for i in range(n):
                 norm, gain = norm + f[i] * beta[i], gain + alpha[i]
@@ -167,4 +171,9 @@ def _solve_path(
             break
         if c + 1 < len(Cs):
             scale = sums.warm_scale(Cs[c + 1] / Cs[c], gain, norm)
+            # A larger C is harder still, so the active-set method starts it, on the same face.
+            if scale > _SOFT and smo.is_crawling(signed, beta, progress):
+                scale = Cs[c + 1] / Cs[c]
+            else:
+                progress[smo.CRAWLED] = 0
     return spent + 1000

@@ -1,122 +1,173 @@
-"""The active-set step: minimise over all the free multipliers at once."""
+"""The active-set method: minimise over all the free multipliers at once, and then free some more.
+
+Its cost does not depend on the matrix's condition. The free rows' Cholesky factor is updated as
+rows come and go, so each change costs the square of their number.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from lcfamily.arrays import EPS, Array
-from lcfamily.compiled import compiled, inlined, leaf, pasted
-from lcfamily.lapack import cholesky
-from lcfamily.solvers.native.kernel_rows import KernelRows, block, subtract_row
+from lcfamily.compiled import compiled, inlined, leaf
+from lcfamily.lapack import cholesky, solve_transposed
+from lcfamily.solvers.native.kernel_rows import KernelRows, slot_of, subtract_rows
 from lcfamily.solvers.native.signed import Signed
+from lcfamily.solvers.native.violators import most_pushed
 
-_MOST_WORK = 10**8
+_GONE = -1
+# A round frees so many rows, and this share of those that are free. More would just come back.
+_FEWEST_FREED, _FREED = 12, 0.2
+
+
+class _Face(NamedTuple):
+    """The `rows` that may move, and the upper triangular R for which RᵀR is their matrix.
+
+    The columns of `sides` are R⁻ᵀ times their residuals, and R⁻ᵀ times ones.
+    """
+
+    rows: Array
+    R: Array
+    sides: Array
+
+
+@leaf
+def face_work(signed: Signed, beta: Array) -> tuple[float, float]:
+    """About how many nanoseconds one step takes, and how many it takes to find the optimal face."""
+    f, n = 0, len(beta)
+    for i in range(n):
+        f += (beta[i] > signed.lower[i]) & (beta[i] < signed.upper[i])
+    step = _round_work(0, f, n)
+    return step, step + (100 + f / 2) * (300 + f**2 / 8 + n)  # so many rows come and go
 
 
 @inlined
-def face_work(signed: Signed, beta: Array) -> float:
-    """About how many nanoseconds a step takes."""
-    f = 0
-    for i in range(len(beta)):
-        f += (beta[i] > signed.lower[i]) & (beta[i] < signed.upper[i])
-    return 3000 + f**3 / 50 + 4 * f**2 + f * len(beta) / 2
+def _round_work(kept: int, m: int, n: int) -> float:
+    return 2000 + (m**3 - kept**3) / 60 + m * m + (m / 4 + 2) * n
 
 
 @compiled
-def face_step(K: KernelRows, signed: Signed, beta: Array, residual: Array, equality: bool) -> float:
-    """Each multiplier that reaches a bound is fixed there. Gives the work of doing that."""
-    _, lower, upper = signed
-    free, f, largest = np.empty(len(beta), np.int64), 0, 0.0
-    for i in range(len(beta)):
-        if lower[i] < beta[i] < upper[i]:
-            free[f], f, largest = i, f + 1, max(largest, K.diagonal[i])
-    if f <= equality:
-        return 0.0
-    # The ridge makes flat directions long but finite, so they end at a bound.
-    R, ridge = block(K, free[:f]), 4 * f * EPS * (largest or 1.0)
-    for i in range(f):
-        R[i, i] += ridge
-    if not cholesky(R):
-        return 0.0
-    return _descend(K, R, ridge, free[:f], lower, upper, beta, residual, equality)
-
-
-@leaf
-def _solve_factored(R: Array, m: int, x: Array) -> None:
-    """x = (RᵀR)⁻¹x, for the leading m rows of the upper triangular R."""
-    for i in range(m):
-        x[i] /= R[i, i]
-        row, rest, value = R[i, i + 1 : m], x[i + 1 : m], x[i]
-        for k in range(len(rest)):
-            rest[k] -= value * row[k]
-    for i in range(m - 1, -1, -1):
-        row, rest, total = R[i, i + 1 : m], x[i + 1 : m], 0.0
-        for k in range(len(rest)):
-            total += row[k] * rest[k]
-        x[i] = (x[i] - total) / R[i, i]
-
-
-@leaf
-def _remove(R: Array, m: int, gone: int) -> None:
-    """Make R the factor of the same matrix without row and column `gone`, by Givens rotations."""
-    for i in range(m):
-        row = R[i, max(gone, i - 1) : m]
-        for k in range(len(row) - 1):
-            row[k] = row[k + 1]
-    for i in range(gone, m - 1):
-        above, below = R[i, i : m - 1], R[i + 1, i : m - 1]
-        length = np.sqrt(above[0] ** 2 + below[0] ** 2)
-        c, s = above[0] / length, below[0] / length
-        for k in range(len(above)):
-            above[k], below[k] = c * above[k] + s * below[k], c * below[k] - s * above[k]
-
-
-@pasted
-def _descend(
-    K: KernelRows, R: Array, ridge: float, free: Array, lower: Array, upper: Array, beta: Array,
-    residual: Array, equality: bool,
+def face_steps(
+    K: KernelRows, signed: Signed, beta: Array, residual: Array, equality: bool, least_push: float,
+    most_work: float,
 ) -> float:  # fmt: skip
-    """Newton steps on the `free` rows, whose matrix plus the ridge is RᵀR. Gives the work done."""
-    m, work = len(free), 0.0
-    rows, before, slope = np.empty(m, np.int64), np.empty(m), np.empty(m)
-    step, ones = np.empty(m), np.empty(m)
-    for k in range(m):
-        rows[k], before[k], slope[k] = free[k], beta[free[k]], residual[free[k]]
-    while m > equality and work < _MOST_WORK:
-        work += m * m
-        level = _total(slope, m) / m if equality else 0.0
+    """Until no row is pushed off its bound by `least_push`. Gives the work done."""
+    n, (_, lower, upper) = len(beta), signed
+    rows, m, kept = np.empty(2 * n + _FEWEST_FREED, np.int64), np.int64(0), np.int64(0)
+    for i in range(n):
+        rows[m] = i
+        m += (beta[i] > lower[i]) & (beta[i] < upper[i])
+    R, places, change, spare = np.empty((0, 0)), np.empty(n, np.int64), np.empty(n), np.empty(n)
+    b = work = largest = 0.0
+    while m > kept:
+        for k in range(kept, m):
+            largest = max(largest, K.diagonal[rows[k]])
+        # The ridge makes flat directions long but finite, so they end at a bound. Under the
+        # equality a constant in the matrix changes no step, and keeps R⁻ᵀ1 small.
+        last, R, size = R, np.empty((m, m)), largest or 1.0
+        _fill(R, last, places[:kept], K, rows, equality * size, 8 * m * EPS * size)
+        if not cholesky(R, kept):
+            return work + _round_work(kept, m, n)
+        face = _Face(rows[:m], R, np.empty((m, 2)))
         for k in range(m):
-            slope[k] -= level
-            step[k], ones[k] = slope[k], 1.0
-        _solve_factored(R, m, step)
-        if equality:
-            _solve_factored(R, m, ones)
-            for _ in range(2):  # the second round removes the rounding of the first
-                share = _total(step, m) / _total(ones, m)
-                for k in range(m):
-                    step[k] -= share * ones[k]
-        length, blocker, end = 1.0, m, 0.0
+            face.sides[k, 0], face.sides[k, 1] = residual[rows[k]] - b, 1.0
+            change[k], places[k] = beta[rows[k]], rows[k]
+        solve_transposed(R, face.sides)
+        shift, effort = _minimise(face, lower, upper, beta, equality, spare, most_work - work)
+        b, work, moved = b + shift, work + effort + _round_work(kept, m, n), kept == 0
         for k in range(m):
-            bound = upper[rows[k]] if step[k] > 0 else lower[rows[k]]
-            if abs(length * step[k]) > abs(bound - beta[rows[k]]):
-                length, blocker, end = (bound - beta[rows[k]]) / step[k], k, bound
-        for k in range(m):
-            i = rows[k]
-            moved = min(max(beta[i] + length * step[k], lower[i]), upper[i])
-            beta[i] = end if k == blocker else moved
-            slope[k] += length * (ridge * step[k] - slope[k])
-        if blocker == m:
+            change[k] = beta[places[k]] - change[k]
+            moved |= change[k] != 0
+        subtract_rows(K, places[:m], change, residual)
+        if work > most_work or not moved:
             break
-        _remove(R, m, blocker)
-        m -= 1
-        for k in range(blocker, m):
-            rows[k], slope[k] = rows[k + 1], slope[k + 1]
-    for k in range(len(free)):
-        subtract_row(K, free[k], beta[free[k]] - before[k], residual)
+        for i in range(n):
+            spare[i] = residual[i]
+        kept = 0
+        for k in range(m):
+            if rows[k] != _GONE:
+                spare[rows[k]] = b  # so that rounding does not free it twice
+                rows[kept], places[kept], kept = rows[k], k, kept + 1
+        freed = rows[kept : kept + _FEWEST_FREED + int(_FREED * kept)]
+        m = kept + most_pushed(signed, beta, spare, b, least_push, freed)[0]
     return work
 
 
+@leaf
+def _fill(
+    R: Array, last: Array, places: Array, K: KernelRows, rows: Array, constant: float, ridge: float
+) -> None:
+    """The upper triangle: what the `last` factor has at these `places`, and then kernel values."""
+    kept, m = np.uint64(len(places)), np.uint64(len(R))
+    for i in range(m):
+        values = K.store[slot_of(K, rows[i])]
+        for k in range(i, kept):
+            R[i, k] = last[places[i], np.uint64(places[k])]
+        for k in range(max(i, kept), m):
+            R[i, k] = values[np.uint64(rows[k])] + constant
+        R[i, i] += ridge * (i >= kept)
+
+
+@leaf
+def _minimise(
+    face: _Face, lower: Array, upper: Array, beta: Array, equality: bool, step: Array,
+    most_work: float,
+) -> tuple[float, float]:  # fmt: skip
+    """Newton steps, which fix each row that reaches a bound. Gives the intercept and the work."""
+    rows, R, sides = face
+    m = len(rows)
+    b = work = 0.0
+    for left in range(m, 0, -1):
+        for _ in range(2 * equality):  # the second round removes the rounding of the first
+            along = size = 0.0
+            for k in range(m):
+                along, size = along + sides[k, 0] * sides[k, 1], size + sides[k, 1] ** 2
+            b += along / size
+            for k in range(m):
+                sides[k, 0] -= along / size * sides[k, 1]
+        if left == equality or work > most_work:
+            break
+        # Rows that were just freed come last. If one would leave its box, the rest is not needed.
+        length, blocker, end = 1.0, _GONE, 0.0
+        for k in range(m - 1, -1, -1):
+            step[k], i, total = 0.0, rows[k], 0.0
+            if i == _GONE:
+                continue
+            for j in range(np.uint64(k + 1), np.uint64(m)):
+                total += R[k, j] * step[j]
+            step[k] = (sides[k, 0] - total) / R[k, k]
+            bound = upper[i] if step[k] > 0 else lower[i]
+            if abs(length * step[k]) > abs(bound - beta[i]):
+                length, blocker, end = (bound - beta[i]) / step[k], k, bound
+                if length == 0:
+                    break
+        work += 200 + (m - k) * (20 + (m - k) / 10)
+        for k in range(m if length else 0):
+            i = rows[k]
+            if i != _GONE:
+                beta[i] = min(max(beta[i] + length * step[k], lower[i]), upper[i])
+                sides[k, 0] *= 1 - length
+        if blocker == _GONE:
+            break
+        beta[rows[blocker]] = end
+        _remove(face, blocker)
+    return b, work
+
+
 @inlined
-def _total(values: Array, m: int) -> float:
-    total = 0.0
-    for k in range(m):
-        total += values[k]
-    return total
+def _remove(face: _Face, gone: int) -> None:
+    """Rotate row `gone` of the factor into the later ones. Its place stays, and is skipped."""
+    rows, R, sides = face
+    for i in range(gone + 1, len(rows)):
+        if rows[i] != _GONE:
+            scale = 1 / np.sqrt(R[i, i] ** 2 + R[gone, i] ** 2)
+            c, s = scale * R[i, i], scale * R[gone, i]
+            _rotate(R[i, i:], R[gone, i:], c, s)
+            _rotate(sides[i], sides[gone], c, s)
+    rows[gone], sides[gone, 0], sides[gone, 1] = _GONE, 0.0, 0.0
+
+
+@inlined
+def _rotate(x: Array, y: Array, c: float, s: float) -> None:
+    for k in range(len(x)):
+        x[k], y[k] = c * x[k] + s * y[k], c * y[k] - s * x[k]

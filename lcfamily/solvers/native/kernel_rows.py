@@ -116,6 +116,25 @@ def subtract_row(K: KernelRows, i: int, by: float, values: Array) -> None:
 
 
 @leaf
+def subtract_rows(K: KernelRows, rows: Array, by: Array, values: Array) -> None:
+    """values −= Σ by[k] · K[rows[k]]. Memory delivers four rows at once faster than one by one."""
+    p = q = r = K.diagonal
+    a = b = c = 0.0
+    for k in range(len(rows)):
+        if by[k] == 0:
+            continue
+        s, d = K.store[slot_of(K, rows[k])], by[k]
+        if a == 0:
+            p, q, r, a, b, c = q, r, s, b, c, d
+            continue
+        for j in range(len(values)):
+            values[j] -= a * p[j] + b * q[j] + c * r[j] + d * s[j]
+        a = b = c = 0.0
+    for j in range(len(values) if c else 0):
+        values[j] -= a * p[j] + b * q[j] + c * r[j]
+
+
+@leaf
 def _compute(source: Source, members: Array, i: int, out: Array) -> None:
     matrix, degree, gamma, coef0 = source
     if degree == _STORED:

@@ -1,24 +1,12 @@
 """Sequential minimal optimisation with second-order choice of the pair."""
 
-from typing import Any
-
 import numpy as np
 
 from lcfamily.arrays import Array
-from lcfamily.compiled import compiled, inlined
+from lcfamily.compiled import compiled
 from lcfamily.solvers.native.kernel_rows import KernelRows, slot_of
 from lcfamily.solvers.native.signed import Signed, slackness
-
-_BLOCKED = 1e300
-# Keys for arg max hold the index in their low bits, which lets the search vectorise.
-_INDEX = (1 << 20) - 1
-
-
-@inlined
-def _key(score: float, index: int) -> Any:
-    """An integer that sorts as `score` does, to ten digits, and remembers `index`."""
-    bits = np.float64(score).view(np.int64)
-    return ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~_INDEX) | index
+from lcfamily.solvers.native.violators import BLOCKED, INDEX, key
 
 
 @compiled
@@ -34,8 +22,8 @@ def pair_steps(
     rise, fall = np.empty(n), np.empty(n)  # 0 where β can move that way, and else huge
     flat = 0.0
     for k in range(n):
-        rise[k] = 0.0 if beta[k] < upper[k] else _BLOCKED
-        fall[k] = 0.0 if beta[k] > lower[k] else _BLOCKED
+        rise[k] = 0.0 if beta[k] < upper[k] else BLOCKED
+        fall[k] = 0.0 if beta[k] > lower[k] else BLOCKED
         flat = max(flat, diagonal[k])
     flat = 1e-14 * flat + 1e-100
     i, j, up, down, b, steps = 0, 0, 0.0, 0.0, 0.0, 0
@@ -46,21 +34,21 @@ def pair_steps(
         if equality:
             for k in range(n):
                 residual[k] -= up * first[k] + down * second[k]
-                best = max(best, _key((residual[k] - b) - rise[k], k))
+                best = max(best, key((residual[k] - b) - rise[k], k))
         else:
             for k in range(n):
                 r = residual[k] = residual[k] - up * first[k]
-                best = max(best, _key(max(r - rise[k], -r - fall[k]), k))
-        i = best & _INDEX
+                best = max(best, key(max(r - rise[k], -r - fall[k]), k))
+        i = best & INDEX
         top, first = residual[i], K.store[slot_of(K, i)]
         if equality:
             best, worst, own = -(1 << 63), -(1 << 63), diagonal[i]
             for k in range(n):
                 slope = max(top - residual[k] - fall[k], 0.0)
                 curvature = max(own + diagonal[k] - 2 * first[k], flat)
-                best = max(best, _key(slope * slope / curvature, k))
-                worst = max(worst, _key(slope, k))
-            j, low = best & _INDEX, worst & _INDEX
+                best = max(best, key(slope * slope / curvature, k))
+                worst = max(worst, key(slope, k))
+            j, low = best & INDEX, worst & INDEX
             violation = top - residual[low] if rise[i] == 0 and fall[low] == 0 else 0.0
             b = top - max(violation, 0.0) / 2
         else:
@@ -86,6 +74,6 @@ def pair_steps(
             beta[i] = min(max(old_i + top / max(diagonal[i], flat), lower[i]), upper[i])
         up, down = beta[i] - old_i, beta[j] - old_j
         for k in (i, j):
-            rise[k] = 0.0 if beta[k] < upper[k] else _BLOCKED
-            fall[k] = 0.0 if beta[k] > lower[k] else _BLOCKED
+            rise[k] = 0.0 if beta[k] < upper[k] else BLOCKED
+            fall[k] = 0.0 if beta[k] > lower[k] else BLOCKED
         steps += 1

@@ -1,23 +1,25 @@
 """The dual on a Gram matrix: SMO, with exact steps on the face that it has found.
 
 Sequential minimal optimisation finds which multipliers are at their bounds quickly, but crawls
-where the matrix is ill-conditioned. So it alternates, at equal cost, with an active-set step that
-minimises over all the free multipliers at once. That also makes small solutions exact.
+where the matrix is ill-conditioned. So once it has cost as much as the active-set method would, the
+two alternate at equal cost. That method also makes small solutions exact.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from lcfamily.arrays import EPS, Array
-from lcfamily.compiled import compiled, inlined, pasted
+from lcfamily.compiled import compiled, inlined, leaf, pasted
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
 from lcfamily.solvers.features import Implicit
-from lcfamily.solvers.native.face import face_step, face_work
-from lcfamily.solvers.native.kernel_rows import KernelRows, block, subtract_row, whole
+from lcfamily.solvers.native.face import face_steps, face_work
+from lcfamily.solvers.native.kernel_rows import KernelRows, block, subtract_rows, whole
 from lcfamily.solvers.native.pairs import pair_steps
 from lcfamily.solvers.native.signed import AIM, Signed, relative, slackness
+from lcfamily.solvers.native.violators import BLOCKED, most_pushed
 
 # Work is counted in matrix entries that SMO reads, about a nanosecond each.
 MOST_WORK_A_CALL = 2e8
@@ -27,11 +29,27 @@ _PATIENCE, _PATIENCE_A_ROW = 10**9, 10**6
 _STALLED_ROUNDS = 8
 # The rows in play are solved alone until their violation is this share of what it was.
 _INNER = 0.1
+# On more rows than this, each step of SMO waits for memory, and small working sets are faster. They
+# choose their pairs less well, so they are given up after this much work for each matrix entry.
+_MANY_ROWS, _EASY = 700, 1.5
+_SET, _INNER_SET = 48, 0.2
+# SMO's share of the active-set method's expected work, and how many times that the method may take.
+_FACE_TURN, _FACE_LEEWAY = 0.7, 3
 
 # What `descend` keeps between calls, in an array that starts as zeros: the work and steps so far,
-# the work that SMO has to do before the next face step, and the last absolute gap and dual value.
-WORK, STEPS, _OWED, SLACK, _DUAL, N_COUNTERS = range(6)
+# the work that SMO has to do before the next face step, the last absolute gap and dual value, and
+# SMO's own work. The last may be carried over from an easier problem.
+WORK, STEPS, _OWED, SLACK, _DUAL, CRAWLED, N_COUNTERS = range(7)
 PAUSED, REACHED, STUCK = range(3)
+
+
+class _Goal(NamedTuple):
+    """A round ends at this KKT violation or absolute gap, or where a counter gets this far."""
+
+    violation: float
+    slack: float
+    last_work: float
+    last_step: float
 
 
 def solve(
@@ -50,7 +68,7 @@ def solve(
             rows, signed, beta, residual, problem.intercept, 0.0, aim, allowed,
             (budget.max_iter - budget.n_iter) * sweep, progress,
         )  # fmt: skip
-        work, steps, _, slack, dual = progress.tolist()
+        work, steps, _, slack, dual, _ = progress.tolist()
         budget.count("SMO", relative(slack, dual), (steps - before) / sweep)
         if slack < least / 2:
             least = slack
@@ -78,14 +96,15 @@ def descend(
     n, (target, lower, upper) = len(beta), signed
     last_work, last_step = progress[WORK] + most_work, progress[STEPS] + most_steps
     best, stalls, noise, finishing = -np.inf, 0, 0.0, -1.0
-    limit = min(max(2 * n, _LEAST_ROUND / n) if progress[WORK] == 0 else 1, most_work / n)
+    is_fresh = progress[CRAWLED] == 0 and n <= _MANY_ROWS
+    limit = min(max(2 * n, _LEAST_ROUND / n), most_work / n) if is_fresh else 1
     while True:
         limit = max(min(limit, last_step - progress[STEPS]), 1)
         steps, violation, b = pair_steps(
             K, signed, beta, residual, equality, max(least_violation, noise),
             aim if finishing < 0 else 0.0, 0.0, int(limit),
         )  # fmt: skip
-        _count(progress, steps, n)
+        _count(progress, steps, (steps + 1) * (n + 50))
         dual = squares = largest = 0.0
         for i in range(n):
             dual += beta[i] * (target[i] + residual[i]) / 2
@@ -96,37 +115,65 @@ def descend(
         stalls, best = 0 if dual > best + 4 * EPS * abs(dual) else stalls + 1, max(best, dual)
         if violation <= noise or stalls > _STALLED_ROUNDS:
             return STUCK
-        paused, face = progress[STEPS] >= last_step, face_work(signed, beta)
+        paused, least = progress[STEPS] >= last_step, max(least_violation, noise)
+        one_step, search = face_work(signed, beta)
         if finishing >= 0 or violation <= least_violation or slack <= aim * abs(dual):
             whole_share = progress[WORK] / 4 + _FINISHING
-            finishing = (finishing if finishing >= 0 else whole_share) - face - whole_share / 16
-            if finishing < 0 or aim == 0 or paused or violation <= 100 * noise:
+            finishing = (finishing if finishing >= 0 else whole_share) - whole_share / 16
+            if finishing < one_step or aim == 0 or paused or violation <= 100 * noise:
                 return REACHED
-            face_step(K, signed, beta, residual, equality)
-            limit = 20
+            work = face_steps(K, signed, beta, residual, equality, least, finishing)
+            finishing, limit = max(finishing - work, 0.0), 20
         elif paused or progress[WORK] >= last_work:
             return PAUSED
+        elif progress[_OWED] <= 0 and is_crawling(signed, beta, progress):
+            allowed = min(_FACE_LEEWAY * max(search, progress[CRAWLED]), MOST_WORK_A_CALL)
+            progress[_OWED] = face_steps(K, signed, beta, residual, equality, least / 2, allowed)
+            progress[WORK] += progress[_OWED]
+            progress[_OWED] += 1  # even where it found nothing to do, SMO comes next
+            limit = 1  # for the intercept and the violation, which tell what is in play
+            stalls -= stalls > 0
         else:
-            if progress[_OWED] <= 0 and face <= progress[WORK]:
-                progress[_OWED] = face + face_step(K, signed, beta, residual, equality)
-                progress[WORK] += progress[_OWED]
-                limit = 1  # for the intercept and the violation, which tell what is in play
-                stalls -= stalls > 0
-                continue
             allowed = max(progress[_OWED], n * n / 2, _LEAST_ROUND, progress[WORK] / 8)
             allowed = min(allowed, last_work - progress[WORK])
-            shrunk = _solve_in_play(
-                K, signed, beta, residual, equality, b, violation, max(least_violation, noise),
-                aim * abs(dual) / 2, allowed, last_step, progress,
-            )  # fmt: skip
-            limit = 1 + n // 64 if shrunk else min(allowed / n, 2 * n)
+            goal = _Goal(least, aim * abs(dual), progress[WORK] + allowed, last_step)
+            if n > _MANY_ROWS and progress[CRAWLED] <= _EASY * n * n:
+                _solve_by_sets(K, signed, beta, residual, equality, b, goal, progress)
+                limit = 1
+            elif _solve_in_play(K, signed, beta, residual, equality, b, violation, goal, progress):
+                limit = 1 + n // 64
+            else:
+                limit = min(allowed / n, 2 * n)
+
+
+@leaf
+def is_crawling(signed: Signed, beta: Array, progress: Array) -> bool:
+    """Whether SMO has taken about as long as the active-set method would."""
+    return progress[CRAWLED] >= _FACE_TURN * face_work(signed, beta)[1]
+
+
+@pasted
+def _solve_by_sets(
+    K: KernelRows, signed: Signed, beta: Array, residual: Array, equality: bool, b: float,
+    goal: _Goal, progress: Array,
+) -> None:  # fmt: skip
+    """SMO on a few of the worst rows at a time, so that the others are updated in bulk."""
+    rows = np.empty(_SET, np.int64)
+    while progress[WORK] < goal.last_work and progress[STEPS] < goal.last_step - 1:
+        m, up, down = most_pushed(signed, beta, residual, b, -BLOCKED / 2, rows)
+        violation, b = (up + down, b + (up - down) / 2) if equality else (max(up, down), b)
+        slack = slackness(residual, b, beta, signed.lower, signed.upper)
+        if violation <= goal.violation or slack <= goal.slack:
+            return
+        least, most_work = max(_INNER_SET * violation, goal.violation), progress[WORK] + 4 * m * m
+        own = _Goal(least, 0.0, most_work, goal.last_step)
+        _solve_rows(K, rows[:m], signed, beta, residual, equality, own, progress)
 
 
 @pasted
 def _solve_in_play(
     K: KernelRows, signed: Signed, beta: Array, residual: Array, equality: bool, b: float,
-    violation: float, least_violation: float, least_slack: float, most_work: float,
-    last_step: float, progress: Array,
+    violation: float, goal: _Goal, progress: Array,
 ) -> bool:  # fmt: skip
     """SMO on just the rows that are not clearly held at a bound, if those are few."""
     n, m = len(beta), np.int64(0)
@@ -138,26 +185,37 @@ def _solve_in_play(
         )
     if not 2 <= m <= n / 2:
         return False
+    least = max(_INNER * violation, goal.violation)
+    own = _Goal(least, goal.slack / 2, goal.last_work, goal.last_step)
+    _solve_rows(K, rows[:m], signed, beta, residual, equality, own, progress)
+    return True
+
+
+@compiled
+def _solve_rows(
+    K: KernelRows, rows: Array, signed: Signed, beta: Array, residual: Array, equality: bool,
+    goal: _Goal, progress: Array,
+) -> None:  # fmt: skip
+    """SMO on these rows' own matrix, while the others stay as they are."""
+    m, moved = len(rows), 0
     own = np.empty((5, m))
     for k in range(m):
         i = rows[k]
         own[0, k], own[1, k], own[2, k] = signed.target[i], signed.lower[i], signed.upper[i]
         own[3, k], own[4, k] = beta[i], residual[i]
+    limit = min((goal.last_work - progress[WORK]) / m, goal.last_step - progress[STEPS] - 1)
     steps = pair_steps(
-        whole(block(K, rows[:m])), Signed(own[0], own[1], own[2]), own[3], own[4], equality,
-        max(_INNER * violation, least_violation), 0.0, least_slack,
-        int(max(min(most_work / m, last_step - progress[STEPS] - 1), 0)),
+        whole(block(K, rows)), Signed(own[0], own[1], own[2]), own[3], own[4], equality,
+        goal.violation, 0.0, goal.slack, int(max(limit, 0)),
     )[0]  # fmt: skip
-    _count(progress, steps, m)
     for k in range(m):
-        subtract_row(K, rows[k], own[3, k] - beta[rows[k]], residual)
-        beta[rows[k]] = own[3, k]
-    progress[WORK] += m * (m + n / 4)
-    return True
+        own[3, k], beta[rows[k]] = own[3, k] - beta[rows[k]], own[3, k]
+        moved += own[3, k] != 0
+    subtract_rows(K, rows, own[3], residual)
+    _count(progress, steps, (steps + 1) * (m + 50) + m * m + (moved / 3 + 2) * len(beta))
 
 
 @inlined
-def _count(progress: Array, steps: int, n: int) -> None:
-    work = (steps + 1) * (n + 50)
+def _count(progress: Array, steps: int, work: float) -> None:
     progress[WORK], progress[STEPS] = progress[WORK] + work, progress[STEPS] + steps
-    progress[_OWED] -= work
+    progress[_OWED], progress[CRAWLED] = progress[_OWED] - work, progress[CRAWLED] + work
