@@ -46,13 +46,8 @@ Fits = Iterator[tuple[int, Fit | Exception]]
 
 def fit_each(estimator: Any, candidates: Candidates, part: FoldData, seed: int) -> Fits:
     """Fit every candidate on `part`. One that fails gives its error, and harms no other."""
-    if type(estimator) is Pipeline:  # a subclass, such as one that resamples, may fit otherwise
-        prefix = f"{estimator.steps[-1][0]}__"
-        fit, groups = _fit_pipeline, _grouped(candidates, lambda name: name.startswith(prefix))
-    else:
-        along = _has_path(estimator)
-        fit, groups = _fit_classifier, _grouped(candidates, lambda name: along and name == "C")
-    for shared, members in groups:
+    fit, varies = _sharing(estimator)
+    for shared, members in _grouped(candidates, varies):
         fits, error = attempt(fit, estimator, shared, members, part, seed)
         if error is None:
             yield from fits
@@ -61,6 +56,12 @@ def fit_each(estimator: Any, candidates: Candidates, part: FoldData, seed: int) 
         else:
             for place in members:
                 yield from fit_each(estimator, {place: candidates[place]}, part, seed)
+
+
+def fitted_with(estimator: Any, candidates: Candidates, place: int) -> list[int]:
+    """The places of the candidates that share their work with the one at `place`, and that one."""
+    groups = _grouped(candidates, _sharing(estimator)[1])
+    return next(list(members) for _, members in groups if place in members)
 
 
 def attempt(work: Callable, *arguments: Any) -> tuple[Any, Exception | None]:
@@ -75,6 +76,15 @@ def attempt(work: Callable, *arguments: Any) -> tuple[Any, Exception | None]:
 
 def in_words(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
+
+
+def _sharing(estimator: Any) -> tuple[Callable[..., Fits], Callable[[str], bool]]:
+    """What fits a group of candidates, and whether a parameter may vary within a group."""
+    if type(estimator) is Pipeline:  # a subclass, such as one that resamples, may fit otherwise
+        prefix = f"{estimator.steps[-1][0]}__"
+        return _fit_pipeline, lambda name: name.startswith(prefix)
+    along = _has_path(estimator)
+    return _fit_classifier, lambda name: along and name == "C"
 
 
 def _grouped(

@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -107,10 +107,12 @@ class Job:
             train = Rows(X, np.asarray(y), train.groups, train.side)
         return train, test
 
-    def _inner_parts(self, rows: Rows) -> Iterator[FoldData]:
-        for train, test in splits(rows, self.recipe.inner_cv, self.fold.seed):
+    def _inner_parts(self, rows: Rows) -> list[Callable[[], FoldData]]:
+        def part(train: Array, test: Array) -> FoldData:
             columns = self.fold.train[train] if self._is_pairwise else train
-            yield self._part(rows.take(train), rows.take(test), columns)
+            return self._part(rows.take(train), rows.take(test), columns)
+
+        return [partial(part, *each) for each in splits(rows, self.recipe.inner_cv, self.fold.seed)]
 
     def _part(self, train: Rows, test: Rows, columns: Array) -> FoldData:
         """`columns` are the training rows' places in the data set, for a precomputed kernel."""

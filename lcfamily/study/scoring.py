@@ -16,6 +16,8 @@ from lcfamily.arrays import Array, dense
 
 _OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard")
 COMPUTED = (*_OF_LABELS, "roc_auc", "average_precision")
+PERFECT = 1.0
+"""No `COMPUTED` score exceeds this."""
 
 
 @dataclass(eq=False)
