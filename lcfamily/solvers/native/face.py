@@ -83,7 +83,7 @@ def face_steps(
             break
         for i in range(n):
             spare[i] = residual[i]
-        kept = 0
+        kept = np.int64(0)
         for k in range(m):
             if rows[k] != _GONE:
                 spare[rows[k]] = b  # so that rounding does not free it twice
@@ -98,12 +98,12 @@ def _fill(
     R: Array, last: Array, places: Array, K: KernelRows, rows: Array, constant: float, ridge: float
 ) -> None:
     """The upper triangle: what the `last` factor has at these `places`, and then kernel values."""
-    kept, m = np.uint64(len(places)), np.uint64(len(R))
+    kept, m = len(places), len(R)
     for i in range(m):
         values = K.store[slot_of(K, rows[i])]
-        for k in range(i, kept):
+        for k in range(np.uint64(i), np.uint64(kept)):
             R[i, k] = last[places[i], np.uint64(places[k])]
-        for k in range(max(i, kept), m):
+        for k in range(np.uint64(max(i, kept)), np.uint64(m)):
             R[i, k] = values[np.uint64(rows[k])] + constant
         R[i, i] += ridge * (i >= kept)
 
