@@ -15,6 +15,9 @@ from lcfamily.geometry.neighbours import nearest
 from lcfamily.solvers import Canonical, Gram, Kernelised, Loss, Regional, Solver, Vectors, certify
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.native import coordinate, decomposition, newton, smo
+from lcfamily.solvers.native.face import face_steps
+from lcfamily.solvers.native.kernel_rows import whole
+from lcfamily.solvers.native.signed import Signed
 from tests.support import (
     assert_same_decisions,
     blobs,
@@ -127,6 +130,17 @@ def test_working_sets_on_a_stored_matrix_agree_with_smo(intercept):
     ours, theirs = (best_certificate(problem, way) for way in (decomposition.solve, smo.solve))
     assert ours.gap <= TOL
     assert ours.primal == pytest.approx(theirs.primal, rel=2 * TOL)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_active_set_method_alone_frees_rows_and_reaches_the_optimum(intercept):
+    X, y = noisy(200, 2)
+    K = Kernel("rbf", 0.1)(X)
+    problem, beta = Canonical(Gram(K), Loss.hinge(y, 1e4), intercept), np.zeros(200)
+    beta[[y.argmin(), y.argmax()]] = -1, 1
+    face_steps(whole(K), Signed.of(problem), beta, y - K @ beta, intercept, 1e-9, np.inf)
+    alpha = problem.feasible(y * beta)
+    assert_matches_clarabel(problem, certify(problem, problem.solution(y * alpha, alpha)))
 
 
 @pytest.mark.parametrize("C", [1e-3, 1, 1e4])

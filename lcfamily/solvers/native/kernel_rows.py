@@ -107,15 +107,6 @@ def block(K: KernelRows, rows: Array) -> Array:
 
 
 @leaf
-def subtract_row(K: KernelRows, i: int, by: float, values: Array) -> None:
-    """values −= by · K[i]."""
-    if by != 0:
-        taken = K.store[slot_of(K, i)]
-        for j in range(len(values)):
-            values[j] -= by * taken[j]
-
-
-@leaf
 def subtract_rows(K: KernelRows, rows: Array, by: Array, values: Array) -> None:
     """values −= Σ by[k] · K[rows[k]]. Memory delivers four rows at once faster than one by one."""
     p = q = r = K.diagonal
