@@ -182,16 +182,18 @@ Qed.
 
 Definition largest m (z : 'cV[R]_m.+1) := z [arg max_(k > ord0) z k 0]%O 0.
 
+Lemma largest_ge m (z : 'cV[R]_m.+1) k : z k 0 <= largest z.
+Proof. by rewrite /largest; case: arg_maxP => // j _; apply. Qed.
+
+Lemma unitE m k (z : 'cV[R]_m) : dot (delta_mx k 0) z = z k 0.
+Proof. by rewrite dot_mx trmx_delta -rowE mxE. Qed.
+
 Theorem conjugate_largest m (W : R) : 0 <= W ->
   conjugate dot everywhere (fun z : 'cV_m.+1 => W * largest z)
     (fun u => (forall k, 0 <= u k 0) /\ \sum_k u k 0 = W) (fun=> 0).
 Proof.
-move=> W0; have top (z : 'cV[R]_m.+1) k : z k 0 <= largest z.
-  by rewrite /largest; case: arg_maxP => // j _; apply.
-have unitE k (z : 'cV[R]_m.+1) : dot (delta_mx k 0) z = z k 0.
-  by rewrite dot_mx trmx_delta -rowE mxE.
-split=> [z u _ [u0 <-]|u _|z _|u out bound].
-- by rewrite addr0 mulr_suml; apply: ler_sum => k _; rewrite ler_wpmul2l.
+move=> W0; split=> [z u _ [u0 <-]|u _|z _|u out bound].
+- by rewrite addr0 mulr_suml; apply: ler_sum => k _; rewrite ler_wpmul2l ?largest_ge.
 - by exists 0; rewrite // inner0r /largest mxE mulr0 addr0.
 - rewrite /largest; move: [arg max_(k > _) _]%O => j.
   exists (W *: delta_mx j 0); last by rewrite innerZl unitE addr0.
@@ -204,5 +206,29 @@ have [/forallP u0|/forallPn[k]] := boolP [forall k, 0 <= u k 0]; first by case: 
 rewrite -ltNge => uk; exists ((`|bound| / u k 0) *: delta_mx k 0) => //.
 rewrite innerZr innerC unitE divfK ?lt_eqF // ler_paddr ?ler_norm // oppr_ge0 mulr_ge0_le0 //.
 by rewrite /largest !mxE mulr_le0_ge0 ?ler0n // mulr_ge0_le0 // invr_le0 ltW.
+Qed.
+
+Theorem conjugate_norm_inf m (W : R) : 0 <= W ->
+  conjugate dot everywhere (fun z : 'cV_m.+1 => W * largest (\col_k `|z k 0|))
+    (fun u => \sum_k `|u k 0| <= W) (fun=> 0).
+Proof.
+move=> W0; have sg1 (a : R) : `|Num.sg a| <= 1 by rewrite normr_sg lern1 leq_b1.
+split=> [z u _ ball|u _|z _|u /negP].
+- rewrite addr0; apply: le_trans (ler_wpmul2r _ ball); last by rewrite /largest mxE.
+  rewrite mulr_suml; apply: ler_sum => k _; apply: le_trans (ler_norm _) _.
+  by rewrite normrM ler_wpmul2l //; apply: le_trans (largest_ge _ k); rewrite mxE.
+- by exists 0; rewrite // inner0r /largest !mxE normr0 mulr0 addr0.
+- rewrite /largest mxE; move: [arg max_(k > _) _]%O => j.
+  exists ((W * Num.sg (z j 0)) *: delta_mx j 0); last first.
+    by rewrite innerZl unitE normrEsg addr0 mulrA.
+  under eq_bigr do rewrite !mxE andbT mulrC normrM normr_nat.
+  by rewrite sum_delta_mul normrM ger0_norm // ler_pimulr.
+rewrite -ltNge -subr_gt0 => out bound; pose t := `|bound| / (\sum_k `|u k 0| - W).
+have t0 : 0 <= t by rewrite divr_ge0 // ltW.
+exists (\col_k (t * Num.sg (u k 0))); rewrite // dotE /largest !mxE.
+under [X in X - _]eq_bigr do rewrite mxE mulrC -mulrA -normrEsg.
+apply: le_trans (ler_norm _) (le_trans _ (ler_sub (lexx _) (ler_wpmul2l W0 (_ : _ <= t)))).
+  by rewrite -mulr_sumr (mulrC W) -mulrBr divfK ?gt_eqF.
+by rewrite normrM ger0_norm // ler_pimulr.
 Qed.
 End Atoms.

@@ -85,6 +85,30 @@ rewrite apply_metric addr_ge0 ?mulr_ge0 ?inner_ge0 // sumr_ge0 // => j _.
 by rewrite -mulrA innerC mulr_ge0 // -expr2 sqr_ge0.
 Qed.
 
+(* LSSVM as printed: x = −2 and 2, y = −1 and +1, in one region, with S = 4, λ = 2 and C = 1.
+   The optimum is 1/96, at w = 1/12 and w_l = 1/8. *)
+Example lssvm_pair :
+  let y (i : 'I_2) : R := if i == ord0 then -1 else 1 in
+  let x i : 'cV[R]_1 := (2%:R * y i)%:M in
+  let region (i : 'I_2) : 'I_1 := ord0 in
+  let M (l : 'I_1) : 'M[R]_1 := 4%:R%:M in
+  [/\ M ord0 = local_metric x region 0 (fun=> 2%:R^-1) ord0,
+      svm_feasible y (fun=> 1) false (fun=> 96%:R^-1),
+      lssvm_primal x y (fun=> 1) region M 2%:R 12%:R^-1%:M (fun=> 8%:R^-1%:M) = 96%:R^-1
+    & lssvm_dual x y region M 2%:R (fun=> 96%:R^-1) = 96%:R^-1].
+Proof.
+move=> y x region M; split.
+- rewrite /local_metric big_mkcond !big_ord_recl big_ord0 /= !tr_scalar_mx -!scalar_mxM.
+  by apply/matrixP => a b; rewrite !ord1 !mxE /y /=; field.
+- by split=> // i; rewrite invr_ge0 invf_le1 ?ler0n ?ler1n ?ltr0n.
+- rewrite /lssvm_primal /hinge_loss big_ord1 -raddfB -scalar_mxM !dot1 big1 => [|i _].
+    by field.
+  rewrite -scalar_mxM dot1 /y; set z := 1 - _; suff -> : z = 0 by rewrite maxxx mulr0.
+  by rewrite /z; case: ifP => _; field.
+- rewrite /lssvm_dual /svm_dual /lssvm_kernel !big_ord_recl !big_ord0 -!scalar_mxM !dot1 /y /=.
+  by field.
+Qed.
+
 (* LSSVM-NLC has a minimiser, for all data. *)
 Example nlc_minimiser_exists n d L (x : 'I_n -> 'cV[R]_d) y c (region : 'I_n -> 'I_L) lam :
   0 < lam -> (forall i, 0 <= c i) ->

@@ -60,11 +60,30 @@ by rewrite best nlc_completed_square ger_addr pmulr_lle0 ?invr_gt0 ?ltr0n // pmu
 Qed.
 End MultiTask.
 
-Theorem nlc_one_region (R : realFieldType) n d (x : 'I_n -> 'cV[R]_d) y c lam w1 : 0 < lam ->
-  (1 + lam^-1) * pulled_together x y c (fun=> ord0 : 'I_1) lam (fun=> w1)
-  = dot w1 w1 / 2%:R + hinge_loss y (fun i => (1 + lam^-1) * c i) (fun i => dot w1 (x i)).
+Section OneRegion.
+Variables (R : realFieldType) (n d : nat) (x : 'I_n -> 'cV[R]_d) (y c : 'I_n -> R) (lam : R).
+Hypothesis lam_gt0 : 0 < lam.
+
+Let region (i : 'I_n) : 'I_1 := ord0.
+Definition dearer_svm w :=
+  dot w w / 2%:R + hinge_loss y (fun i => (1 + lam^-1) * c i) (fun i => dot w (x i)).
+
+Theorem nlc_one_region wl :
+  (1 + lam^-1) * pulled_together x y c region lam wl = dearer_svm (wl ord0).
 Proof.
-move=> lam0; rewrite /pulled_together /mean_task !big_ord1 invr1 scale1r subrr inner0l mulrDr.
-congr (_ + _); first by field; rewrite !gt_eqF ?addr_gt0 ?ltr01.
+rewrite /pulled_together /mean_task !big_ord1 invr1 scale1r subrr inner0l mulrDr.
+congr (_ + _); first by move: (dot _ _) => s; field; rewrite !gt_eqF ?addr_gt0 ?ltr01.
 by rewrite mulr_sumr; apply: eq_bigr => i _; rewrite mulrA.
 Qed.
+
+Theorem nlc_one_region_minimisers w wl :
+  minimises (lssvm_primal x y c region (fun=> 1%:M) lam) w wl <->
+  w = (lam + 1)^-1 *: wl ord0 /\ forall w', dearer_svm (wl ord0) <= dearer_svm w'.
+Proof.
+have pos : 0 < 1 + lam^-1 by rewrite addr_gt0 ?invr_gt0 ?ltr01.
+rewrite nlc_minimisers // /shared /mean_task big_ord1 invr1 scale1r mul1r.
+split=> -[-> least]; split=> // v.
+- by rewrite -(nlc_one_region wl) -(nlc_one_region (fun=> v)) ler_pmul2l.
+- by rewrite -(ler_pmul2l pos) !nlc_one_region.
+Qed.
+End OneRegion.

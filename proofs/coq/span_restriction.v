@@ -46,6 +46,13 @@ rewrite span_objective // ger_addl pmulr_lle0 ?invr_gt0 ?ltr0n // pmulr_rle0 // 
 by rewrite (@dot_eq0 _ _ p) ?addr0 //; apply/le_anti; rewrite pp inner_ge0.
 Qed.
 
+Theorem span_complement w p b : rho = 0 -> orthogonal p -> P (w + p) b = P w b.
+Proof.
+move=> rho0 orth; have [v [q [span orthq ->]]] := span_decomposition w.
+rewrite -addrA !span_objective ?rho0 ?mul0r // => i.
+by rewrite innerDl orth orthq addr0.
+Qed.
+
 Theorem span_centring mu w b : Op *m const_mx 1 = 0 :> 'cV_m ->
   let x' i := x i - mu in
   scatter_primal x' y c (metric rho kappa (Op *m rows x')) w (b + dot w mu) = P w b.

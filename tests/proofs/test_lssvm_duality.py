@@ -68,3 +68,9 @@ def test_the_fit_follows_the_kernel_form_in_seen_and_unseen_regions(kind, rho, c
     expected = np.where(place == 2, k @ gamma, local)
     assert_close(model.decision_function(Z)[:-5], expected[:-5])
     assert_close(model.decision_function(Z)[-5:], expected[-5:])
+
+
+def test_the_pair_has_the_optimum_of_the_formal_example():
+    X, y = np.array([[-2.0], [2.0]]), np.array([-1, 1])
+    model = LSSVM.paper(lam=2.0, partition=Slabs((5.0,)), tol=TOL).fit(X, y)
+    assert_close([96 * model.certificate_.primal, 12 * model.coef_.item()], [1, 1])
