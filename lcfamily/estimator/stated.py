@@ -145,7 +145,9 @@ class Stated(Estimator):
         return np.random.default_rng(0).normal(size=(40, 4)) + y[:, None], y
 
     def _statement(self, X: ArrayLike, y: ArrayLike, weight: Weights, side: Weights) -> Statement:
-        task = self._training_set(X, y, weight, side).only_task()
+        return self._last_statement(self._training_set(X, y, weight, side).only_task())
+
+    def _last_statement(self, task: Task) -> Statement:
         self._check_size(task)
         statement = self._state(task)
         if statement.s.has_rounds:

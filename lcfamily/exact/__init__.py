@@ -1,6 +1,6 @@
 """Certificates for linear fits that hold in exact rational arithmetic."""
 
-from lcfamily.exact.checker import Bounds, verify
-from lcfamily.exact.export import export
+from lcfamily.exact.checker import Bounds, describe, verify
+from lcfamily.exact.export import digests, export
 
-__all__ = ["Bounds", "export", "verify"]
+__all__ = ["Bounds", "describe", "digests", "export", "verify"]

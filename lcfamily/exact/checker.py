@@ -1,37 +1,43 @@
 """Check an exported fit in rational arithmetic. Usage: python checker.py FIT.json
 
-This file needs the standard library alone, and can be copied out of the package. Each number in
-the JSON file stands for the float64 nearest to it, exactly. A metric is M = ρI + FᵀF with ρ ≥ 0,
-so it is positive semidefinite whatever the file holds. With zᵢ = marginᵢ − yᵢfᵢ, each problem is
+This file needs the standard library alone, and can be copied out of the package. A JSON number
+stands for the float64 nearest to it, exactly, and a text "p/q" for that fraction.
 
-    minimise  regulariser + Σ max(loᵢzᵢ, hiᵢzᵢ) + offset
+A problem has variables and rows. The variables and then the rows are numbered together, from 0.
+The row [at, by, plus, square, lo, hi] has the value z = plus + Σ byⱼ · (the value numbered atⱼ),
+which uses only lower numbers. A single number for `at` is the first of a run. The problem is
 
-    "hyperplane":  ½ wᵀMw,   fᵢ = w·xᵢ + b
-    "regions":     (λ/2)‖w‖² + ½ Σ_l (w − w_l)ᵀM_l(w − w_l),   fᵢ = w_lᵀM_l xᵢ for xᵢ in region l
+    minimise  Σ ½ square · z² + max(lo · z, hi · z)   over the variables
 
-The objective at the file's point is an upper bound on the optimum, and the dual objective at its
-multipliers, once they are made feasible, is a lower bound: proofs/weak-duality.md.
+where a `lo` of null is −∞ and so requires z ≥ 0, and a `hi` of null is ∞ and requires z ≤ 0.
+
+The objective at the file's `point` is an upper bound on the optimum. A row's cost is at least
+u·z − dist(u, [lo, hi])²/(2 square) for any multiplier u. If Σ u·z is the same at all points, which
+is checked, the sum of those is a lower bound: proofs/weak-duality.md.
 """
 
+import hashlib
 import json
 import math
 import sys
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FORMAT = "lcfamily-exact-1"
-MOST_NUMBERS = 2_000_000
+FORMAT, FIRST_FORMAT = "lcfamily-exact-2", "lcfamily-exact-1"
+MOST_NUMBERS = 10_000_000
 """The most numbers in a file."""
 MOST_UNSHRUNK_FEATURES = 200
-"""The most features where ρ = 0, since the fractions of an exact solve grow with them."""
+"""The most features where a metric is not shrunk, since exact solutions grow with them."""
+ZERO, ONE = Fraction(0), Fraction(1)
 
 Vector = list[Fraction]
 
 
 class Bounds(NamedTuple):
-    """lower ≤ optimum ≤ upper, exactly."""
+    """lower ≤ optimum ≤ upper, exactly. As text they are rounded outwards."""
 
     lower: Fraction
     upper: Fraction
@@ -41,13 +47,72 @@ class Bounds(NamedTuple):
         size = max(abs(self.lower), abs(self.upper))
         return float((self.upper - self.lower) / size) if size else 0.0
 
+    def __str__(self) -> str:
+        ends = zip(self, (ROUND_FLOOR, ROUND_CEILING), strict=True)
+        lower, upper = (Context(17, way).divide(*end.as_integer_ratio()) for end, way in ends)
+        return f"[{lower:g}, {upper:g}]"
+
+
+class Row(NamedTuple):
+    """As above. By default it costs nothing, and only gives later rows a value to use."""
+
+    at: Sequence[int]
+    by: Vector
+    plus: Fraction = ZERO
+    square: Fraction = ZERO
+    lo: Fraction | None = ZERO
+    hi: Fraction | None = ZERO
+
+    def cost(self, z: Fraction) -> Fraction:
+        slope = self.hi if z > 0 else self.lo if z < 0 else ZERO
+        if slope is None:
+            raise ValueError("its point breaks a constraint")
+        return z * (self.square * z / 2 + slope) if slope or self.square else ZERO
+
+    def conjugate(self, u: Fraction) -> Fraction:
+        """The largest u·z − cost(z)."""
+        outside = u - clipped(u, self.lo, self.hi)
+        require(self.square > 0 or not outside, "a multiplier is outside its bounds")
+        return outside**2 / (2 * self.square) if outside else ZERO
+
+
+class Problem(NamedTuple):
+    """The `rows`, with a value for each variable and a multiplier for each row."""
+
+    rows: list[Row]
+    point: Vector
+    multipliers: Vector
+
+    def bounds(self) -> Bounds:
+        rows, point, multipliers = self
+        for own, (at, _, _, square, lo, hi) in enumerate(rows, len(point)):
+            require(not at or 0 <= min(at) <= max(at) < own, "a row uses no earlier value")
+            require(square >= 0, "a row has square < 0")
+            require(lo is None or hi is None or lo <= hi, "a row has lo > hi")
+        weight = weights(rows, multipliers, len(point))
+        require(not any(weight[: len(point)]), "its multipliers leave a variable a slope")
+        at_zero = dot(weight[len(point) :], [row.plus for row in rows])
+        return Bounds(at_zero - sum(map(Row.conjugate, rows, multipliers)), objective(rows, point))
+
+    def digest(self) -> str:
+        """The SHA-256 of what is minimised, which leaves out the point and the multipliers."""
+        digest = hashlib.sha256(b"%d" % len(self.point))
+        for at, by, *rest in self.rows:
+            numbers = (b"" if n is None else b"%x/%x" % n.as_integer_ratio() for n in (*by, *rest))
+            digest.update(b"\n%a" % [*at] + b" ".join(numbers))
+        return digest.hexdigest()
+
 
 def require(condition: bool, otherwise: str) -> None:
     if not condition:
         raise ValueError(otherwise)
 
 
-def dot(a: Vector, b: Vector) -> Fraction:
+def clipped(value: Fraction, lo: Fraction | None, hi: Fraction | None) -> Fraction:
+    return lo if lo is not None and value < lo else hi if hi is not None and value > hi else value
+
+
+def dot(a: Iterable[Fraction], b: Iterable[Fraction]) -> Fraction:
     """Σ aᵢbᵢ, summed as integers over one denominator, since reducing each term is slow."""
     ratios = zip(map(Fraction.as_integer_ratio, a), map(Fraction.as_integer_ratio, b), strict=True)
     terms = [(p * r, q * s) for (p, q), (r, s) in ratios if p and r]
@@ -55,92 +120,118 @@ def dot(a: Vector, b: Vector) -> Fraction:
     return Fraction(sum(above * (common // below) for above, below in terms), common)
 
 
-def combine(weights: Vector, rows: list[Vector], size: int) -> Vector:
-    """Σ weightsᵢ rowsᵢ."""
-    used = [row for weight, row in zip(weights, rows, strict=True) if weight]
-    nonzero = [weight for weight in weights if weight]
-    return [dot(nonzero, [row[j] for row in used]) for j in range(size)]
+def values(rows: list[Row], point: Vector) -> Vector:
+    """Those of the variables, and then of the rows."""
+    found = [*point]
+    for row in rows:
+        found.append(row.plus + dot(row.by, [found[j] for j in row.at]))
+    return found
 
 
-def times(metric: dict, v: Vector) -> Vector:
-    """Mv."""
-    require(metric["rho"] >= 0, "a metric has rho < 0")
-    weights = [metric["rho"], *(dot(row, v) for row in metric["F"])]
-    return combine(weights, [v, *metric["F"]], len(v))
+def objective(rows: list[Row], point: Vector) -> Fraction:
+    return sum(map(Row.cost, rows, values(rows, point)[len(point) :]), ZERO)
 
 
-def inverse_form(metric: dict, v: Vector, hint: Vector) -> Fraction:
-    """At least vᵀM⁻¹v. For any t with v = Fᵀt + r, that is at most ‖t‖² + ‖r‖²/ρ."""
-    F, rho = metric["F"], metric["rho"]
-    if rho:
-        t = [dot(row, hint) for row in F]  # any hint is safe, and M⁻¹v is the best
-    else:
-        require(
-            len(v) <= MOST_UNSHRUNK_FEATURES, f"rho = 0 allows {MOST_UNSHRUNK_FEATURES} features"
-        )
-        t = []
-        for j in range(len(F)):  # F is upper triangular, so this solves Fᵀt = v
-            t.append((v[j] - dot(t, [row[j] for row in F[:j]])) / F[j][j])
-    r = combine([Fraction(1), Fraction(-1)], [v, combine(t, F, len(v))], len(v))
-    require(rho > 0 or not any(r), "a metric with rho = 0 is not triangular and regular")
-    return dot(t, t) + (dot(r, r) / rho if rho else 0)
+def weights(rows: list[Row], multipliers: Vector, n_variables: int) -> Vector:
+    """How fast Σ u·z grows with each variable, and then with each row's `plus`."""
+    found = [ZERO] * n_variables + multipliers
+    uses: list[tuple[Vector, Vector]] = [([], []) for _ in found]
+    require(len(rows) == len(multipliers), "it needs one multiplier for each row")
+    for own in reversed(range(len(found))):
+        if uses[own][0]:
+            found[own] += dot(*uses[own])
+        if own >= n_variables and found[own]:
+            for j, factor in zip(*rows[own - n_variables][:2], strict=True):
+                uses[j][0].append(factor)
+                uses[j][1].append(found[own])
+    return found
 
 
-def feasible(problem: dict) -> Vector:
-    """The multipliers, moved into their box and, with an intercept, onto yᵀα = 0."""
-    y, lo, hi = problem["y"], problem["lo"], problem["hi"]
-    alpha = [min(max(a, low), high) for a, low, high in zip(problem["alpha"], lo, hi, strict=True)]
-    if problem.get("b") is not None:
-        excess = dot(y, alpha)
-        for i, old in enumerate(alpha):
-            alpha[i] = min(max(old - y[i] * excess, lo[i]), hi[i])
-            excess += y[i] * (alpha[i] - old)
-        require(excess == 0, "no multipliers in the box have yᵀα = 0")
-    return alpha
+def read(problem: dict) -> Problem:
+    def number(written: Any) -> Fraction:
+        if isinstance(written, Fraction):
+            return written
+        above, below = written.split("/")
+        return Fraction(int(above, 0), int(below, 0))
+
+    def whole(written: Fraction) -> int:
+        require(written.denominator == 1, "a value's number is not whole")
+        return written.numerator
+
+    def row(at: Any, by: list, plus: Any, square: Any, *slopes: Any) -> Row:
+        at = [*map(whole, at)] if isinstance(at, list) else range(whole(at), whole(at) + len(by))
+        lo, hi = (None if each is None else number(each) for each in slopes)
+        return Row(at, [*map(number, by)], number(plus), number(square), lo, hi)
+
+    point = [number(each) for entries in problem["point"].values() for each in entries]
+    rows = [row(*each) for each in problem["rows"]]
+    return Problem(rows, point, [*map(number, problem["multipliers"])])
 
 
-def hyperplane(problem: dict, signed: Vector) -> tuple[Vector, Fraction, Fraction]:
-    """The decision values, twice the regulariser, and the dual's quadratic term."""
-    X, w, metric = problem["X"], problem["w"], problem["metric"]
-    f = [dot(w, x) + (problem.get("b") or 0) for x in X]
-    v = combine(signed, X, len(w))
-    return f, dot(w, times(metric, w)), inverse_form(metric, v, problem["hint"])
+def read_first_format(problem: dict) -> Problem:
+    """The rows of a problem in the first format, and multipliers for them from its `alpha`.
 
+    With zᵢ = marginᵢ − yᵢfᵢ, and metrics M = ρI + FᵀF, such a problem is
 
-def regions(problem: dict, signed: Vector) -> tuple[Vector, Fraction, Fraction]:
-    """As `hyperplane`. With v_l = Σ αᵢyᵢxᵢ over region l: ‖Σ M_l v_l‖²/λ + Σ v_lᵀM_l v_l."""
-    X, w, lam, region = problem["X"], problem["w"], problem["lam"], problem["region"]
-    require(lam > 0 and "b" not in problem, "regions need lam > 0, and have no intercept")
-    regulariser, quadratic, normals, pulls = lam * dot(w, w), Fraction(0), {}, []
-    members = defaultdict(list)
-    for i, label in enumerate(region):
-        members[label].append(i)
-    for label, (metric, w_l) in enumerate(zip(problem["metrics"], problem["w_local"], strict=True)):
-        offset = [p - q for p, q in zip(w, w_l, strict=True)]
-        regulariser += dot(offset, times(metric, offset))
-        normals[label] = times(metric, w_l)
-        v = combine([signed[i] for i in members[label]], [X[i] for i in members[label]], len(w))
-        pulls.append(times(metric, v))
-        quadratic += dot(v, pulls[-1])
-    pull = combine([Fraction(1)] * len(pulls), pulls, len(w))
-    f = [dot(normals[r], x) for r, x in zip(region, X, strict=True)]
-    return f, regulariser, quadratic + dot(pull, pull) / lam
+        minimise  regulariser + Σ max(loᵢzᵢ, hiᵢzᵢ) + offset
 
-
-def bound(problem: dict) -> Bounds:
-    """Bound one problem's optimum."""
-    y, margin, lo, hi = (problem[name] for name in ("y", "margin", "lo", "hi"))
+        "hyperplane":  ½ wᵀMw,   fᵢ = w·xᵢ + b
+        "regions":     (λ/2)‖w‖² + ½ Σ_l (w − w_l)ᵀM_l(w − w_l),   fᵢ = w_lᵀM_l xᵢ in region l
+    """
+    X, y, w, b = problem["X"], problem["y"], problem["w"], problem.get("b")
+    require(len(X) == len(y) == len(problem["margin"]), "X, y and margin differ in length")
     require(all(abs(label) == 1 for label in y), "a label is not ±1")
-    require(all(low <= high for low, high in zip(lo, hi, strict=True)), "a box has lo > hi")
-    alpha = feasible(problem)
-    kind = {"hyperplane": hyperplane, "regions": regions}[problem["kind"]]
-    f, regulariser, quadratic = kind(problem, [a * s for a, s in zip(alpha, y, strict=True)])
-    z = [m - label * value for m, label, value in zip(margin, y, f, strict=True)]
-    loss = sum(max(low * at, high * at) for low, high, at in zip(lo, hi, z, strict=True))
-    return Bounds(
-        dot(alpha, margin) - quadratic / 2 + problem["offset"],
-        regulariser / 2 + loss + problem["offset"],
-    )
+    boxes = [*zip(problem["lo"], problem["hi"], strict=True)]
+    alpha = [clipped(a, *box) for a, box in zip(problem["alpha"], boxes, strict=True)]
+    excess, d = dot(y, alpha), len(w)
+    for i, old in enumerate(alpha if b is not None else []):  # onto yᵀα = 0
+        alpha[i] = clipped(old - y[i] * excess, *boxes[i])
+        excess += y[i] * (alpha[i] - old)
+    point = w + [b] * (b is not None)
+    rows, u = [Row((), [], problem.get("offset", ZERO), ZERO, ONE, ONE)], [ONE]
+
+    def add(new: list[Row], multipliers: Vector | None = None) -> range:
+        rows.extend(new)
+        u.extend(multipliers or [ZERO] * len(new))
+        return range(len(point) + len(rows) - len(new), len(point) + len(rows))
+
+    def losses(members: Sequence[int], normal: range) -> Vector:
+        """Adds their rows, whose values are −yᵢzᵢ. Returns Σ αᵢyᵢxᵢ."""
+        for i in members:
+            (lo, hi), by = boxes[i], X[i] + [ONE] * (b is not None)
+            slopes = (-hi, -lo) if y[i] > 0 else (lo, hi)
+            add([Row(normal, by, -y[i] * problem["margin"][i], ZERO, *slopes)], [-y[i] * alpha[i]])
+        used = [i for i in members if alpha[i]]
+        signed = [y[i] * alpha[i] for i in used]
+        return [dot(signed, [X[i][j] for i in used]) for j in range(d)]
+
+    if problem["kind"] == "hyperplane":
+        v, t = losses(range(len(X)), range(len(point))), list[Fraction]()
+        ridge, F = problem["metric"]["rho"], problem["metric"]["F"]
+        require(ridge != 0 or d <= MOST_UNSHRUNK_FEATURES, "rho = 0 with too many features")
+        for j, own in enumerate(F):  # the hint is about M⁻¹v. Where ρ = 0, F is triangular: Fᵀt = v
+            rest = ZERO if ridge else v[j] - dot(t, [earlier[j] for earlier in F[:j]])
+            t.append(dot(own, problem.get("hint", w)) if ridge else rest / own[j])
+        add([Row(range(d), own, square=ONE) for own in F], t)
+    else:
+        require(problem["kind"] == "regions" and b is None, "a problem is of no known kind")
+        ridge, members = problem["lam"], [list[int]() for _ in problem["metrics"]]
+        for i, (label, _) in enumerate(zip(problem["region"], X, strict=True)):
+            require(label in range(len(members)), "a row's region has no metric")
+            members[int(label)].append(i)
+        require([*map(len, problem["w_local"])] == [d] * len(members), "a w_local is missing")
+        point += [each for own in problem["w_local"] for each in own]
+        for k, metric in enumerate(problem["metrics"], 1):
+            rho, F, w_l = metric["rho"], metric["F"], range(k * d, k * d + d)
+            image = add([Row(w_l, own) for own in F])
+            normal = [Row([w_l[j], *image], [rho, *(own[j] for own in F)]) for j in range(d)]
+            back = [-each for each in losses(members[k - 1], add(normal))]
+            offset = add([Row([j, w_l[j]], [ONE, -ONE]) for j in range(d)])
+            add([Row([j], [ONE], square=rho) for j in offset], [rho * each for each in back])
+            add([Row(offset, own, square=ONE) for own in F], [dot(own, back) for own in F])
+    left = weights(rows, u, len(point))[:d]
+    add([Row([j], [ONE], square=ridge) for j in range(d)], [-each for each in left])
+    return Problem(rows, point, u)
 
 
 def parse(text: str) -> Any:
@@ -153,30 +244,49 @@ def parse(text: str) -> Any:
     return json.loads(text, parse_float=exact, parse_int=exact, parse_constant=exact)
 
 
-def verify(path: str | Path) -> list[Bounds]:
-    """Exact bounds for each problem in the file. Raises ValueError unless they prove its claims."""
+def proven(path: str | Path) -> list[tuple[Problem, Bounds]]:
+    """Each problem in the file, with its bounds. Raises ValueError unless they prove its claims."""
+    readers, found = {FORMAT: read, FIRST_FORMAT: read_first_format}, []
     try:
         fit = parse(Path(path).read_text(encoding="utf-8"))
-        require(fit["format"] == FORMAT, f"its format is not {FORMAT}")
+        require(fit["format"] in readers, f"its format is not {FORMAT} or {FIRST_FORMAT}")
         require(len(fit["problems"]) > 0, "it holds no problem")
-        found = [bound(problem) for problem in fit["problems"]]
-        for number, (problem, bounds) in enumerate(zip(fit["problems"], found, strict=True)):
-            lower, upper = problem["claim"]
-            proven = lower <= bounds.lower and bounds.upper <= upper
-            shown = f"{float(bounds.lower):.17g} and {float(bounds.upper):.17g}"
-            require(proven, f"problem {number} claims more than its proven bounds, {shown}")
+        for number, written in enumerate(fit["problems"]):
+            problem, (lower, upper) = readers[fit["format"]](written), written["claim"]
+            bounds = problem.bounds()
+            holds = lower <= bounds.lower and bounds.upper <= upper
+            require(holds, f"problem {number} claims more than its proven bounds, {bounds}")
+            found.append((problem, bounds))
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         reason = error if isinstance(error, ValueError) else f"it is malformed ({error!r})"
         raise ValueError(f"{path} is not a valid certificate: {reason}") from error
     return found
 
 
+def verify(path: str | Path) -> list[Bounds]:
+    """Exact bounds for each problem in the file. Raises ValueError unless they prove its claims."""
+    return [bounds for _, bounds in proven(path)]
+
+
+def describe(path: str | Path) -> str:
+    """Verify the file, and say in words which problems it bounds."""
+    lines = []
+    for problem, bounds in proven(path):
+        squares = sum(row.square > 0 for row in problem.rows)
+        constraints = sum(row.lo is None or row.hi is None for row in problem.rows)
+        kinks = sum(None not in (lo, hi) and lo != hi for *_, lo, hi in problem.rows)
+        lines += [
+            f"proven: optimum in {bounds}, gap {bounds.gap:.2g}",
+            f"  for the problem with the SHA-256 {problem.digest()}",
+            f"  variables: {len(problem.point)}, squares: {squares}, kinks: {kinks}, "
+            f"constraints: {constraints}",
+        ]
+    return "\n".join([*lines, "not checked: that these are the problems of any model or data"])
+
+
 if __name__ == "__main__":
-    require(len(sys.argv) == 2, "usage: python checker.py FIT.json")
     try:
-        for each in verify(sys.argv[1]):
-            print(
-                f"proven: optimum in [{float(each.lower)}, {float(each.upper)}], gap {each.gap:.2g}"
-            )
+        require(len(sys.argv) == 2, "usage: python checker.py FIT.json")
+        print(describe(sys.argv[1]))
     except (ValueError, OSError) as failure:
         sys.exit(str(failure))

@@ -1,80 +1,143 @@
-"""Write a linear fit, with its data and metric, in the format that `checker` reads."""
+"""Write a linear fit, with its problem, in the format that `checker` reads."""
+
+from __future__ import annotations
 
 import json
 import math
 import os
+import warnings
+from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from lcfamily import arrays
 from lcfamily.arrays import ArrayLike
+from lcfamily.estimator.stated import Stated, Weights
 from lcfamily.exact import checker
-from lcfamily.exact.problems import task_problems
+from lcfamily.exact.checker import Bounds, Problem
+from lcfamily.exact.simplex import Infeasible
+from lcfamily.exceptions import ConvergenceWarning
 from lcfamily.files import write_text
-from lcfamily.methods.method import Method
 
-# The exact gap may exceed the float64 one by this much before the data must be another set.
-_SAME_DATA = 1e-6
+if TYPE_CHECKING:
+    from lcfamily.exact.program import Part
+
+MOST_DATA = 2_000_000
+"""The most numbers in the rows of all of a fit's problems."""
+# A row counts as this many numbers beside its features, for its label, cost and multiplier.
+_A_ROW = 5
+# The exact bounds may be this share of their size outside the float64 ones.
+_AGREEMENT = 1e-6
 
 
 def export(
-    model: Method,
+    model: Stated,
     X: ArrayLike,
     y: ArrayLike,
     path: str | os.PathLike,
-    sample_weight: ArrayLike | None = None,
-) -> list[checker.Bounds]:
-    """Save a fitted linear model and its training data, and return the exact bounds they prove.
+    sample_weight: Weights = None,
+    side: Weights = None,
+) -> list[Bounds]:
+    """Save a fitted linear model's problems, and return the exact bounds that the file proves.
 
-    The file has a problem for each of `model.certificates_`, in that order. Its metric and costs
-    are the float64 values that the method computed, and the bounds are for those.
+    The model's `problem` may have any piecewise linear-quadratic terms and linear constraints. The
+    file has a problem for each of `model.certificates_`, in that order. The upper bound is the
+    objective at the fit, and the lower one comes from solving the dual anew. Metrics and named
+    constants are the float64 values that the method computed, and the bounds are for those.
     """
-    check_is_fitted(model)
-    if not isinstance(model, Method) or model._predictor.kernel.kind != "linear":
+    from lcfamily.exact.fitted import other_data
+    from lcfamily.exact.witnesses import feasible_multipliers, feasible_point
+
+    parts = _parts(model, X, y, sample_weight, side)
+    upper, lower = (sum(getattr(c, end) for c in model.certificates_) for end in ("primal", "dual"))
+    sizes = (abs(end) for c in model.certificates_ for end in (c.primal, c.dual))
+    slack = _AGREEMENT * sum(filter(math.isfinite, sizes))
+    slack += sum(each.allowance + 1e-9 * each.is_zero for each in model.certificates_)
+    try:
+        parts = [*map(feasible_point, parts)]
+        reached = sum(checker.objective(part.rows, part.point) for part in parts)
+        if not lower - slack <= reached <= upper + slack:
+            raise other_data()
+        problems = [Problem(part.rows, part.point, feasible_multipliers(part)) for part in parts]
+    except Infeasible:
         raise ValueError(
-            f"Exact certificates need one problem a fit and kernel='linear', unlike {model!r}."
+            f"In exact arithmetic, the problem of {model!r} on this data is infeasible or "
+            "unbounded: pass the data of its fit, and keep its parameters off their limits."
+        ) from None
+    found = [problem.bounds() for problem in problems]
+    fit = {"format": checker.FORMAT, "model": repr(model)}
+    text = json.dumps(fit | {"problems": [*map(_written, parts, problems, found)]}, default=_number)
+    _check_size(text.count(","), checker.MOST_NUMBERS)
+    if (proven := sum(bounds.lower for bounds in found)) < lower - slack:
+        warnings.warn(
+            f"The exact lower bound {float(proven):.10g} is below the fit's {lower:.10g}, because "
+            "its dual was not solved accurately: scale the features, or use a smaller C.",
+            ConvergenceWarning,
+            stacklevel=2,
         )
-    if math.isinf(model.C):
-        raise ValueError("Exact certificates need a finite C: refit with a large one.")
-    training = model._training_set(X, y, sample_weight)
-    _check_size(math.prod(training.X.shape))
-    tasks = list(training.tasks())
-    if any(model._has_own_terms(task) for task in tasks if not task.is_constant):
-        raise ValueError(f"{model!r} has terms of its own, for which no exact dual is known.")
-    if training.X.shape[1] != model.n_features_in_ or len(tasks) != len(model.alphas_):
-        raise _other_data()
-    if any(len(alpha) % len(task.rows) for alpha, task in zip(model.alphas_, tasks, strict=True)):
-        raise _other_data()
-    problems = [p for index, task in enumerate(tasks) for p in task_problems(model, task, index)]
-    _check_size(sum(np.size(problem["X"]) for problem in problems))
-
-    def text() -> str:
-        fit = {"format": checker.FORMAT, "model": repr(model), "problems": problems}
-        return json.dumps(fit, default=np.ndarray.tolist, allow_nan=False)
-
-    found = [checker.bound(problem) for problem in checker.parse(text())["problems"]]
-    if len(found) != len(model.certificates_):
-        raise _other_data()
-    for problem, bounds, rounded in zip(problems, found, model.certificates_, strict=True):
-        if bounds.gap > rounded.gap + _SAME_DATA:
-            raise _other_data()
-        outward = zip(bounds, (-math.inf, math.inf), strict=True)
-        problem["claim"] = [math.nextafter(float(end), away) for end, away in outward]
-    write_text(Path(path), text())
+    write_text(Path(path), text)
     return found
 
 
-def _check_size(numbers: int) -> None:
-    if numbers > checker.MOST_NUMBERS:
+def digests(
+    model: Stated, X: ArrayLike, y: ArrayLike, sample_weight: Weights = None, side: Weights = None
+) -> list[str]:
+    """The SHA-256 of each problem of a fitted model on this data, as the checker prints it."""
+    parts = _parts(model, X, y, sample_weight, side)
+    return [Problem(part.rows, part.point, []).digest() for part in parts]
+
+
+def _parts(model: Stated, X: ArrayLike, y: ArrayLike, weight: Weights, side: Weights) -> list[Part]:
+    from lcfamily.exact.fitted import other_data, parts
+
+    check_is_fitted(model)
+    if not isinstance(model, Stated) or model._predictor.kernel.kind != "linear":
         raise ValueError(
-            f"The file would hold {numbers:,} numbers, and the limit is {checker.MOST_NUMBERS:,}: "
-            "use less data, or the float64 bounds in certificates_."
+            f"Exact certificates need one problem a fit and kernel='linear', unlike {model!r}."
         )
+    training = model._training_set(X, y, weight, side)
+    _check_size(math.prod(training.X.shape), MOST_DATA)
+    tasks, width = list(training.tasks()), training.X.shape[1]
+    _check_size(sum(len(t.rows) * t.n_layers for t in tasks) * (width + _A_ROW), MOST_DATA)
+    if width != model.n_features_in_ or len(tasks) != len(model._solutions):
+        raise other_data()
+    if hasattr(model, "support_"):  # other rows might happen to have the same optimum
+        rows = arrays.dense(training.X[np.isin(training.kept, model.support_)])
+        if not np.array_equal(rows, arrays.dense(model.support_vectors_)[model.support_.argsort()]):
+            raise other_data()
+    by_region = len(model.certificates_) > len(tasks)
+    found = [part for k, task in enumerate(tasks) for part in parts(model, task, k, by_region)]
+    if len(found) != len(model.certificates_):
+        raise other_data()
+    return found
 
 
-def _other_data() -> ValueError:
-    return ValueError(
-        "This data does not give the model's certificate: pass the X, y and sample_weight of its "
-        "fit, with its parameters unchanged."
-    )
+def _written(part: Part, problem: Problem, bounds: Bounds) -> dict[str, Any]:
+    point: dict[str, list[Fraction]] = {}
+    for entry, value in zip(part.entries, problem.point, strict=True):
+        point.setdefault(entry.name, []).append(value)
+    rows = [
+        [at[0] if at and at == [*range(at[0], at[0] + len(at))] else at, *rest]
+        for at, *rest in problem.rows
+    ]
+    outward = zip(bounds, (-math.inf, math.inf), strict=True)
+    claim = [math.nextafter(float(end), away) for end, away in outward]
+    return {"claim": claim, "point": point, "rows": rows, "multipliers": problem.multipliers}
+
+
+def _number(value: Fraction) -> float | str:
+    """A fraction that is no float64 is in hexadecimal, which Python reads at any length."""
+    above, below = ratio = value.as_integer_ratio()
+    near = above / below
+    return near if near.as_integer_ratio() == ratio else f"{above:#x}/{below:#x}"
+
+
+def _check_size(numbers: int, most: int) -> None:
+    if numbers > most:
+        raise ValueError(
+            f"The file would hold {numbers:,} numbers, and the limit is {most:,}: use less data, "
+            "or the float64 bounds in certificates_."
+        )

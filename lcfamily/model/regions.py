@@ -17,6 +17,8 @@ from lcfamily.model.leaves import Features, Points, Root
 from lcfamily.model.trees import FEATURES, PARTITIONS, REGIONS, variable
 from lcfamily.notation import symbols
 
+Plane = tuple[Array, float]
+
 
 class Regions:
     """What `s.regions()` gives. The regions of all partitions are numbered together.
@@ -103,6 +105,23 @@ class Regions:
         else:
             unseen = [self._function(own, 0.0) for own in np.atleast_2d(self._shared.value)]
         return unseen, list(map(self._function, W, intercepts))
+
+    def variables(self, shared: list[Plane], local: list[Plane]) -> dict[cp.Variable, Array]:
+        """The inverse of `fitted`, for the linear kernel, from each function's w and b."""
+        assert self._local is not None
+        w, metrics, b = self._local
+        (V, _), (W, intercepts) = map(self._coordinates, (shared, local))
+        if metrics is not None:  # where M_l is singular, the rest of w_l is the shared one
+            own = zip(metrics.metrics, V[self.stack.owner], W, strict=True)
+            W = np.array([v + M.solve(normal - M.power(v, 1)) for M, v, normal in own])
+        found = zip((self._shared, w, b), (V, W, intercepts), strict=True)
+        return {each: value for each, value in found if isinstance(each, cp.Variable)}
+
+    def _coordinates(self, planes: list[Plane]) -> tuple[Array, Array]:
+        W, b = map(np.array, zip(*planes, strict=True))
+        origin = getattr(self._space, "origin", None)
+        b = b if origin is None else b + W @ origin
+        return (np.column_stack([W, b]), 0 * b) if self._constant else (W, b)
 
     def _function(self, w: Array, b: float) -> Function:
         return self._space.hyperplane(*((w[:-1], b + w[-1]) if self._constant else (w, b)))

@@ -143,11 +143,11 @@ def test_a_constraint_binds_for_every_family_and_several_classes(base, kernel):
     assert max(certificate.violation for certificate in model.certificates_) < 1e-7
 
 
-def test_free_terms_have_a_dual_but_no_exact_certificate(tmp_path):
+def test_free_terms_have_a_dual_and_an_exact_certificate(tmp_path):
     cls = variant(constraints=lambda p: p.w <= 0.1)
     assert cls().dual(X, Y).solve("CLARABEL") == pytest.approx(cls().fit(X, Y).certificate_.primal)
-    with pytest.raises(ValueError, match="terms of its own"):
-        export(cls().fit(X, Y), X, Y, tmp_path / "fit.json")
+    [bounds] = export(model := cls().fit(X, Y), X, Y, tmp_path / "fit.json")
+    assert float(bounds.lower) == pytest.approx(model.certificate_.primal)
 
 
 class NonNegative(SVM):

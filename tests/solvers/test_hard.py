@@ -5,7 +5,6 @@ import pytest
 from sklearn.svm import SVC
 
 from lcfamily import SVM, SVMKNN, BilateralFSVM
-from lcfamily.exact import export
 from tests.support import (
     METHODS,
     assert_same_decisions,
@@ -92,8 +91,6 @@ def test_a_querys_problem():
     assert model.decision_function([[4]]).item() == pytest.approx(2)
 
 
-def test_what_has_no_hard_form_is_refused(tmp_path):
+def test_what_has_no_hard_form_is_refused():
     with pytest.raises(ValueError, match="has its own loss"):
         BilateralFSVM(C=np.inf).fit(*separable())
-    with pytest.raises(ValueError, match="finite C"):
-        export(SVM(C=np.inf).fit(*two()), *two(), tmp_path / "fit.json")

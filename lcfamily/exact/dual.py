@@ -1,0 +1,104 @@
+"""The dual of a problem's rows, solved in float64. Nothing that is proved rests on its accuracy."""
+
+from collections import defaultdict
+from fractions import Fraction
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+
+from lcfamily.arrays import EPS, Array, Matrix
+from lcfamily.exact import checker
+from lcfamily.exact.checker import ZERO, Row, Vector
+from lcfamily.exact.program import Entry, Part
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.running import run
+
+# A multiplier this near its bound, for a row this far from its kink, belongs on the bound.
+_CLEAR = 1e-6
+# A bound this many times the objective, as from a huge C, is left out unless it is then broken.
+_FAR = 1e3
+# Whitening makes a function's equations dense, so it is only for up to this many weights.
+_MOST_WHITENED = 256
+
+
+def multipliers(part: Part) -> Vector:
+    """One for each row. A multiplier on its bound is that bound exactly."""
+    rows, entries, point = part
+    values = checker.values(rows, point)[len(point) :]
+    size = float(sum(map(abs, map(Row.cost, rows, values)))) or 1.0
+    lo = np.array([-np.inf if row.lo is None else row.lo for row in rows], float)
+    hi = np.array([np.inf if row.hi is None else row.hi for row in rows], float)
+    root, z = np.sqrt(np.array([row.square for row in rows], float)), np.array(values, float)
+    u, is_boxed = np.where(lo == hi, lo, 0.0), lo < hi
+    [squared], [boxed] = root.nonzero(), is_boxed.nonzero()
+    # The dual is stated about the point, and in units that make the objective about 1.
+    free, unit = np.r_[squared, boxed], np.r_[root[squared] / size**0.5, np.ones(len(boxed))]
+    if len(free) and len(point):
+        A = _composed(rows, len(point))
+        A = A @ _whitening(sparse.diags_array(unit) @ A[free], entries)
+        B, box = sparse.diags_array(unit) @ A[free], np.array([lo[boxed], hi[boxed]]) / size
+        for far in (_FAR, np.inf):
+            near = np.where(np.abs(box) > far, np.copysign(np.inf, box), box)
+            v, move = _solved(B, -(u @ A) / size, unit * z[free], *near)
+            own = v[len(squared) :]
+            if np.array_equal(near, box) or (v.any() and (np.abs(own) <= far).all()):
+                break
+        u[free], z = size * unit * v, z + A @ move
+    is_clear = np.abs(z) > _CLEAR * np.abs(z[boxed]).max(initial=0)
+    is_near = np.abs(u - np.where(z > 0, hi, lo)) <= _CLEAR * np.abs(u[boxed]).max(initial=0)
+    found = [*map(Fraction, u.tolist())]
+    for k in np.flatnonzero(is_clear & is_near & is_boxed):
+        found[k] = (rows[k].hi if z[k] > 0 else rows[k].lo) or ZERO
+    return found
+
+
+def _solved(B: Matrix, target: Array, z: Array, lo: Array, hi: Array) -> tuple[Array, Array]:
+    """v, and the primal's step, for: maximise z·v − ½‖head‖², with Bᵀv = target, lo ≤ tail ≤ hi."""
+    v, start = cp.Variable(len(z)), len(z) - len(lo)
+    [above], [below], stationary = (
+        np.isfinite(lo).nonzero(),
+        np.isfinite(hi).nonzero(),
+        B.T @ v == target,
+    )
+    limits = [v[start + above] >= lo[above]] if len(above) else []
+    limits += [v[start + below] <= hi[below]] if len(below) else []
+    squares = cp.sum_squares(v[:start]) / 2 if start else 0
+    dual = cp.Problem(cp.Minimize(squares - z @ v), [stationary, *limits])
+    found = run(dual, "CLARABEL", Budget(0.0))
+    if found is None or not found.primal_vars:
+        return np.zeros(len(z)), np.zeros(len(target))
+    return np.nan_to_num(found.primal_vars[v.id]), -found.dual_vars[stationary.id]
+
+
+def _composed(rows: list[Row], n_variables: int) -> Matrix:
+    """Rows × variables, with each definition put in."""
+    starts = np.cumsum([0, *(len(row.at) for row in rows)])
+    at = np.array([key for row in rows for key in row.at], dtype=np.intp)
+    by = np.array([own.numerator / own.denominator for row in rows for own in row.by])
+    whole = sparse.csr_array((by, at, starts), shape=(len(rows), n_variables + len(rows)))
+    total = through = whole[:, :n_variables]
+    while (through := whole[:, n_variables:] @ through).nnz:
+        total = total + through
+    return total
+
+
+def _whitening(A: Matrix, entries: list[Entry]) -> Matrix:
+    """T such that each function's columns of AT are orthogonal, with entries of about 1.
+
+    That undoes the features' units and their distance from the origin.
+    """
+    groups, A = defaultdict(list), A.tocsc()
+    for key, entry in enumerate(entries):
+        groups[entry.function, entry.region].append(key)
+    blocks = []
+    for (function, _), keys in groups.items():
+        if function is None or len(keys) > _MOST_WHITENED or not (own := A[:, keys].tocsr()).nnz:
+            blocks.append(sparse.eye_array(len(keys)))
+            continue
+        dense = own[np.diff(own.indptr) > 0].toarray()
+        scale = np.where(dense.any(axis=0), np.abs(dense).max(axis=0), 1.0)
+        _, singular, directions = np.linalg.svd(dense / scale, full_matrices=False)
+        kept = singular > len(keys) * EPS * singular[0]
+        blocks.append((directions[kept] / scale).T / singular[kept])
+    return sparse.block_diag(blocks, format="csr")[np.argsort(np.concatenate([*groups.values()]))]
