@@ -17,6 +17,7 @@ from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
 from lcfamily.estimator.predictor import Predictor
 from lcfamily.estimator.sharing import Varying, WasRead
+from lcfamily.estimator.solved import Solved
 from lcfamily.estimator.targets import Targets
 from lcfamily.estimator.tasks import Starts
 from lcfamily.estimator.training import TrainingSet
@@ -93,8 +94,7 @@ class Estimator(Declared):
             side: an array or data frame with a row for each row of X, for a method that reads
                 `data.side`. Prediction does not need it.
         """
-        self._fit([self], X, y, sample_weight, side)
-        return self
+        return self._solve([self], X, y, sample_weight, side)[0].model
 
     def path(
         self,
@@ -112,6 +112,11 @@ class Estimator(Declared):
         the solution at the next smaller value.
         """
         field |= {} if Cs is None else {"C": Cs}
+        return [each.model for each in self._solve_path(X, y, sample_weight, side, field)]
+
+    def _solve_path(
+        self, X: ArrayLike, y: ArrayLike, weight: ArrayLike, side: ArrayLike, field: dict[str, Any]
+    ) -> list[Solved]:
         if len(field) != 1 or not field.keys() <= (fields := vars(clone(self))).keys():
             raise ValueError(
                 f"path takes the values of one of {type(self).__name__}'s float fields by its "
@@ -122,16 +127,13 @@ class Estimator(Declared):
         shared, *models = copies = [type(self).__new__(type(self)) for _ in range(len(values) + 1)]
         for copy, value in zip(copies, [Varying(), *values], strict=True):  # faster than `clone`
             copy.__dict__.update(deepcopy(fields), **{name: value})
+        models.sort(key=lambda model: getattr(model, name))
         try:
-            if models:
-                shared._fit(
-                    sorted(models, key=lambda m: getattr(m, name)), X, y, sample_weight, side
-                )
+            solved = shared._solve(models, X, y, weight, side) if models else []
         except WasRead:
-            for model in models:
-                model._fit([model], X, y, sample_weight, side)
+            solved = [model._solve([model], X, y, weight, side)[0] for model in models]
         setattr(shared, name, getattr(self, name))  # a derived kernel may hold on to it
-        return models
+        return sorted(solved, key=lambda each: copies.index(each.estimator))
 
     @property
     def coef_(self) -> Array:
@@ -178,15 +180,15 @@ class Estimator(Declared):
 
     # The steps of a fit, and of a prediction.
 
-    def _fit(
+    def _solve(
         self,
         models: list[Self],
         X: ArrayLike,
         y: ArrayLike,
         weight: ArrayLike | None,
         side: ArrayLike | None,
-    ) -> None:
-        """Fit `models`, which differ in one field at most. This one does the work they share."""
+    ) -> list[Solved]:
+        """For `models` that differ in one field at most. This one does the work they share."""
         for model in models:
             model._check_parameters()
         solver = self._solver()
@@ -194,10 +196,12 @@ class Estimator(Declared):
         warm = checks.flag("warm_start", self.warm_start)
         starts = dict(vars(self).get("_starts", {})) if warm else {}
         fits = self._fit_tasks(training, models, solver, starts)
+        solved = []
         for model, fit in zip(models, fits, strict=True):
             warn_if_uncertified(model, solver, training, fit)
-            model._store(X, training, fit)
-            model._starts = starts if warm else {}
+            solved.append(Solved(model, X, training, fit, starts if warm else {}))
+        del training.space  # and its kernel matrix
+        return solved
 
     def _training_set(
         self,

@@ -13,6 +13,7 @@ from lcfamily.arrays import Array, ArrayLike
 from lcfamily.estimator.base import Estimator, in_blocks, scores
 from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.predictor import Predictor
+from lcfamily.estimator.solved import Solved
 from lcfamily.estimator.stated import Stated
 from lcfamily.estimator.targets import Targets, is_labelled
 from lcfamily.estimator.training import TrainingSet
@@ -131,14 +132,11 @@ class Classifier(BaseClassifier, Stated):
         return X, y if self._marker is None else np.array([*y[:-8], *[self._marker] * 8], object)
 
 
-def path_decisions(models: Sequence[BaseClassifier], X: ArrayLike) -> list[Array]:
-    """`decision_function` of each model of one `path`, from one set of kernel values."""
-    first, predictors = models[0], [model._predictor for model in models]
-    inherited = all(
-        getattr(type(first), name) is getattr(BaseClassifier, name)
-        for name in ("decision_function", "binary_decisions")
-    )
-    one_fit = all(each.kernel is predictors[0].kernel for each in predictors)
-    if not (inherited and one_fit and isinstance(predictors[0], Predictor)):
-        return [model.decision_function(X) for model in models]
-    return scores(Predictor.join(predictors), first._targets, first._queries(X), len(models))
+def path_decisions(path: Sequence[Solved], X: ArrayLike) -> list[Array]:
+    """The inherited `decision_function` of each model, from one set of kernel values."""
+    first, training = path[0].model, path[0].training
+    functions = [fit.functions for each in path for fit in each.fits]
+    together = all(each.training is training for each in path) and all(functions)
+    if not (together and isinstance(first._predictor, Predictor)):
+        return [each.model.decision_function(X) for each in path]
+    return scores(Predictor(training, functions), first._targets, first._queries(X), len(path))

@@ -1,8 +1,7 @@
 """The decision values of a model's binary problems, from shared features or kernel values."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
@@ -45,16 +44,6 @@ class Block:
         coef[terms, np.arange(len(intercept)).repeat(starts[1:] - starts[:-1])] = values
         return cls(columns, coef, intercept)
 
-    @property
-    def functions(self) -> Functions:
-        if sparse.issparse(self.coef):
-            coef = self.coef.tocsc()
-            starts = coef.indptr.astype(np.intp)
-            return Functions(starts, self.columns[coef.indices], coef.data, self.intercept)
-        size, count = self.coef.shape
-        starts, terms = size * np.arange(count + 1), np.tile(self.columns, count)
-        return Functions(starts, terms, self.coef.T.ravel(), self.intercept)
-
     def on(self, width: int) -> Array:
         """`coef` with a row for every column of the basis."""
         if len(self.columns) == width:
@@ -93,24 +82,6 @@ class Layer:
         problem, pieces = np.arange(len(region)).repeat([*map(len, region)]), Functions.join([*own])
         where, shares = np.concatenate(region), np.concatenate(share)
         return cls(block, regions, problem, where, shares, _on(pieces, terms))
-
-    @classmethod
-    def join(cls, layers: Sequence[Self], column_of: list[Array], width: int) -> Self:
-        """The problems of several layers on one partition, each with its basis at `column_of`."""
-
-        def moved(sets: Iterable[Functions]) -> Functions:
-            pairs = zip(sets, column_of, strict=True)
-            return Functions.join([own._replace(terms=at[own.terms]) for own, at in pairs])
-
-        count = len(layers[0].shared.intercept)
-        return cls(
-            Block.of(moved(layer.shared.functions for layer in layers), width),
-            layers[0].regions,
-            np.concatenate([layer.problem + k * count for k, layer in enumerate(layers)]),
-            np.concatenate([layer.region for layer in layers]),
-            np.concatenate([layer.share for layer in layers]),
-            moved(layer.own for layer in layers),
-        )
 
     def __call__(self, X: Matrix, basis: Matrix) -> Array:
         values = np.ascontiguousarray(self.shared(basis))
@@ -157,28 +128,12 @@ class Predictor:
             )
             codes = training.codes * (training.targets.scheme != "values")
             self.classes = codes.reshape(len(used), -1)[terms, 0].astype(np.intp)
-        self.terms, self.width = terms, len(terms)
+        self.width = len(terms)
         partitions: list[Regions | None] = [*training.partitions] or [None]
         self.layers = [
             Layer.stack(layer, regions, terms)
             for layer, regions in zip(zip(*functions, strict=True), partitions, strict=True)
         ]
-
-    @classmethod
-    def join(cls, predictors: list[Self]) -> Self:
-        """One with the problems of all, which must come from one training set."""
-        joined = copy(predictors[0])
-        terms = np.concatenate([each.terms for each in predictors])
-        joined.terms, first = np.unique(terms, return_index=True)
-        joined.width = len(first)
-        if joined.kernel.kind != "linear":
-            stack = sparse.vstack if sparse.issparse(joined.points) else np.concatenate
-            joined.points = arrays.gather(stack([each.points for each in predictors]), first)
-            joined.classes = np.concatenate([each.classes for each in predictors])[first]
-        column_of = [joined.terms.searchsorted(each.terms) for each in predictors]
-        stacks = zip(*(each.layers for each in predictors), strict=True)
-        joined.layers = [Layer.join(layers, column_of, joined.width) for layers in stacks]
-        return joined
 
     def __call__(self, X: Matrix) -> Array:
         """Rows × binary problems."""

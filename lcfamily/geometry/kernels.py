@@ -9,7 +9,8 @@ from scipy import linalg
 
 from lcfamily import arrays, checks, cold
 from lcfamily.arrays import EPS, Array, ArrayLike, Matrix
-from lcfamily.geometry.products import distances, inner_products, squared_distances
+from lcfamily.geometry.products import distances, inner_products
+from lcfamily.geometry.tables import squared_distances
 from lcfamily.geometry.tiles import Tiles
 
 NAMES = ("linear", "rbf", "laplace", "poly", "precomputed")

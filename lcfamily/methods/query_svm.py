@@ -14,6 +14,7 @@ from lcfamily.arrays import Array, ArrayLike
 from lcfamily.estimator.classifier import BaseClassifier
 from lcfamily.estimator.diagnosis import warn_if_uncertified
 from lcfamily.estimator.queries import Neighbourhoods, QueryPredictor
+from lcfamily.estimator.solved import Solved
 from lcfamily.estimator.training import TrainingSet
 from lcfamily.geometry import Data
 from lcfamily.methods.method import SoftMargin
@@ -80,21 +81,22 @@ class QuerySVM(BaseClassifier, SoftMargin):
         X = self._queries(X)
         return self._predictor.certificates(X)
 
-    def _fit(
+    def _solve(
         self,
         models: Sequence[Self],
         X: ArrayLike,
         y: ArrayLike,
         weight: ArrayLike | None,
         side: ArrayLike | None,
-    ) -> None:
-        training, solver = TrainingSet(self, X, y, weight, side), self._solver()
+    ) -> list[Solved]:
+        training, solver, solved = TrainingSet(self, X, y, weight, side), self._solver(), []
         for model in models:
             model._check_parameters()
             predictor = QueryPredictor(training, clone(model))
             fits = predictor.trial_fits()
             warn_if_uncertified(model, solver, training, fits)
-            model._store(X, training, fits, predictor)
+            solved.append(Solved(model, X, training, fits, {}, predictor))
+        return solved
 
 
 class _AtQuery(SVM):

@@ -1,7 +1,12 @@
-"""Fit candidates, which share all they can: a pipeline's first steps, and a path along C."""
+"""Fit candidates, which share all they can: a pipeline's first steps, and a path along C.
+
+A method that is tuned over another field, such as ν, has its path along that.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -12,6 +17,7 @@ from sklearn.utils import get_tags
 
 from lcfamily import clock
 from lcfamily.estimator.classifier import BaseClassifier, path_decisions
+from lcfamily.geometry import tables
 from lcfamily.study.lookups import check_lookups, shown_as
 from lcfamily.study.parameters import configured, resolved, seeded
 from lcfamily.study.rows import FoldData
@@ -27,9 +33,10 @@ class Fit:
     """A fitted candidate, with the `part` as its last step saw it, and that step's `answers`.
 
     `params` can be given to `set_params`. The fits of one path have equal shares of its `seconds`.
+    Most candidates are scored by their answers alone, so the `model` is finished only at need.
     """
 
-    model: Any
+    model: Callable[[], Any]
     part: FoldData
     answers: Answers
     params: dict[str, Any]
@@ -38,7 +45,7 @@ class Fit:
     def score(self, name: str, scorers: Scorers, part: FoldData, truth: Truth) -> float:
         if (scorer := scorers[name]) is None:
             return truth.score(name, self.answers)
-        return float(scorer(self.model, part.X_test, part.y_test))
+        return float(scorer(self.model(), part.X_test, part.y_test))
 
 
 Fits = Iterator[tuple[int, Fit | Exception]]
@@ -46,7 +53,8 @@ Fits = Iterator[tuple[int, Fit | Exception]]
 
 def fit_each(estimator: Any, candidates: Candidates, part: FoldData, seed: int) -> Fits:
     """Fit every candidate on `part`. One that fails gives its error, and harms no other."""
-    fit, varies = _sharing(estimator)
+    fit, varies = _sharing(estimator, candidates)
+    tables.expect(part.X_train, part.X_test)
     for shared, members in _grouped(candidates, varies):
         fits, error = attempt(fit, estimator, shared, members, part, seed)
         if error is None:
@@ -60,7 +68,7 @@ def fit_each(estimator: Any, candidates: Candidates, part: FoldData, seed: int) 
 
 def fitted_with(estimator: Any, candidates: Candidates, place: int) -> list[int]:
     """The places of the candidates that share their work with the one at `place`, and that one."""
-    groups = _grouped(candidates, _sharing(estimator)[1])
+    groups = _grouped(candidates, _sharing(estimator, candidates)[1])
     return next(list(members) for _, members in groups if place in members)
 
 
@@ -78,13 +86,15 @@ def in_words(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _sharing(estimator: Any) -> tuple[Callable[..., Fits], Callable[[str], bool]]:
+def _sharing(
+    estimator: Any, candidates: Candidates
+) -> tuple[Callable[..., Fits], Callable[[str], bool]]:
     """What fits a group of candidates, and whether a parameter may vary within a group."""
     if type(estimator) is Pipeline:  # a subclass, such as one that resamples, may fit otherwise
         prefix = f"{estimator.steps[-1][0]}__"
         return _fit_pipeline, lambda name: name.startswith(prefix)
-    along = _has_path(estimator)
-    return _fit_classifier, lambda name: along and name == "C"
+    along = _path_field(estimator, candidates)
+    return _fit_classifier, lambda name: name == along
 
 
 def _grouped(
@@ -101,16 +111,24 @@ def _grouped(
     return groups.values()
 
 
-def _has_path(model: Any) -> bool:
-    """Whether `path` and the top decision value do just what `fit` and `predict` would."""
-    return (
-        isinstance(model, BaseClassifier)
-        and isinstance(getattr(model, "C", None), Real)
-        and all(
-            getattr(type(model), name) is getattr(BaseClassifier, name)
-            for name in ("fit", "predict", "decision_function", "binary_decisions")
-        )
-    )
+def _path_field(model: Any, candidates: Candidates) -> str | None:
+    """The field to go along, where `path` and its decisions do just what `fit` and `predict` do."""
+    if not isinstance(model, BaseClassifier) or any(
+        getattr(type(model), name) is not getattr(BaseClassifier, name)
+        for name in ("fit", "path", "predict", "decision_function", "binary_decisions")
+    ):
+        return None
+    given: dict[str, list[Any]] = {"C": []}
+    for params in candidates.values():
+        for name in sorted(params.keys() & vars(model).keys()):
+            given.setdefault(name, []).append(params[name])
+    for name, values in given.items():
+        # The fields that all methods have, such as gamma, are read by the work that a path shares.
+        if len(values) > 1 and not hasattr(BaseClassifier, name):
+            values = values + [vars(model)[name]] * (len(values) < len(candidates))
+            if all(isinstance(value, Real if name == "C" else float) for value in values):
+                return name
+    return None
 
 
 def _fit_pipeline(
@@ -129,7 +147,7 @@ def _fit_pipeline(
         fit.answers.seconds += transforming
         return replace(
             fit,
-            model=Pipeline([*head.steps, (name, fit.model)]),
+            model=lambda: Pipeline([*head.steps, (name, fit.model())]),
             params=shared | {prefix + key: value for key, value in fit.params.items()},
             seconds=fit.seconds + fitted - start,
         )
@@ -147,23 +165,30 @@ def _fit_classifier(
 ) -> Fits:
     shared, multilabel = resolved(shared, part.X_train, estimator), part.y_train.ndim == 2
     model, start = seeded(configured(estimator, shared), seed), clock.seconds()
-    along = _has_path(model)
     if multilabel and not getattr(get_tags(model).classifier_tags, "multi_label", True):
         model = OneVsRestClassifier(model)
+    if not (along := _path_field(model, members)) and any(members.values()):
+        return chain.from_iterable(
+            [
+                _fit_classifier(estimator, shared | dict(own), {place: {}}, part, seed)
+                for place, own in members.items()
+            ]
+        )
+    models: list[Callable[[], Any]] = [lambda: model] * len(members)
     with shown_as() as reads:
         if along:
-            Cs = [own.get("C", model.C) for own in members.values()]
-            models = model.path(part.X_train, part.y_train, Cs, side=part.side)
+            values = [own.get(along, getattr(model, along)) for own in members.values()]
+            path = model._solve_path(part.X_train, part.y_train, None, part.side, {along: values})
+            model, models = path[0].model, [partial(getattr, each, "model") for each in path]
         else:
             model.fit(part.X_train, part.y_train, **part.given_to(model))
-            models = [model] * len(members)
     fitted = clock.seconds()
-    decisions = path_decisions(models, part.X_test) if along else [None] * len(models)
+    decisions = path_decisions(path, part.X_test) if along else [None] * len(models)
     fitting, predicting = fitted - start, clock.seconds() - fitted
     if reads:
-        check_lookups(models[0], part, seed)
+        check_lookups(model, part, seed)
     fits = {}
     for (place, own), each, known in zip(members.items(), models, decisions, strict=True):
-        answers = Answers(each, part.X_test, multilabel, known, predicting / len(models))
+        answers = Answers(model, part.X_test, multilabel, known, predicting / len(models))
         fits[place] = Fit(each, part, answers, shared | dict(own), fitting / len(models))
     return iter(fits.items())

@@ -104,9 +104,12 @@ def _dataset_row(data: StudyData) -> dict[str, Any]:
 
 
 def _method_row(recipe: Recipe) -> dict[str, Any]:
-    model, form = last_step(recipe.estimator)[1], ""
+    (prefix, model), form = last_step(recipe.estimator), ""
     if isinstance(model, Declared):
-        points = recipe.sweep or ParameterGrid(recipe.grid or {})
+        # These make most of a grid's points, and a copy for each would slow a small study.
+        idle = {prefix + name for name in ("C", "gamma") if name not in model.printed}
+        grid = [{name: own[name] for name in own.keys() - idle} for own in recipe.grid]
+        points = recipe.sweep or ParameterGrid(grid or {})
         models = (last_step(configured(recipe.estimator, point))[1] for point in points)
         forms = {getattr(each, "form", "") for each in models}
         form = forms.pop() if len(forms) == 1 else "adjusted"

@@ -3,6 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from sklearn.utils import get_tags
 
 from lcfamily import clock, cold
 from lcfamily.arrays import Array
+from lcfamily.geometry import tables
 from lcfamily.study.data import StudyData
 from lcfamily.study.fitting import Fit, attempt, fit_each, in_words
 from lcfamily.study.grids import Grid
@@ -78,7 +80,10 @@ class Job:
         candidates, tuned, means = recipe.sweep or list(ParameterGrid(recipe.grid or {})), {}, None
         if not recipe.sweep and len(candidates) > 1:
             start, parts = clock.seconds(), self._inner_parts(train)
-            best, means = choose(recipe.estimator, candidates, parts, recipe.scorers, classes, seed)
+            with tables.sharing() if _varies_gamma(recipe.grid) else nullcontext():
+                best, means = choose(
+                    recipe.estimator, candidates, parts, recipe.scorers, classes, seed
+                )
             tuned = {"inner_score": float(means[best]), "tune_seconds": clock.seconds() - start}
             candidates = [candidates[best]]
         part, found = self._part(train, test, self.fold.train), {}
@@ -130,7 +135,7 @@ class Job:
     ) -> dict[str, Any]:
         if isinstance(fit, Exception):
             raise fit
-        scorers, model = self.recipe.scorers, fit.answers.model
+        scorers, model = self.recipe.scorers, last_step(fit.model())[1]
         predicted = truth.encoded(fit.answers.labels)
         (first, *others), scores = scorers, {}
         scores[first] = fit.score(first, scorers, part, truth)
@@ -165,6 +170,10 @@ class Job:
         computed = [name for name in scorers if not (scorers[name] or np.isnan(scores[name]))]
         concepts = {name: truth.by_concept(name, fit.answers) for name in computed}
         return entry | {"predicted": as_text(predicted), "concepts": concepts}
+
+
+def _varies_gamma(grid: Grid) -> bool:
+    return sum(len(own[name]) for own in grid for name in own if name.endswith("gamma")) > 1
 
 
 def as_text(labels: Array) -> list[str]:

@@ -24,7 +24,8 @@ PERFECT = 1.0
 class Answers:
     """What a fitted classifier says about the rows X, each part computed when first needed.
 
-    `known` is its `decision_function`, where that is at hand and its top is the prediction.
+    `known` is its `decision_function`, where that is at hand and its top is the prediction. The
+    `model` may then be any with the same classes.
     `seconds` is the time that predicting has taken.
     """
 

@@ -9,8 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from lcfamily import SVM, compare
-from lcfamily.catalogue import NuSVM
+from lcfamily.catalogue import CrammerSinger, NuSVM
+from lcfamily.geometry import products
 from lcfamily.study import Holdout
+from lcfamily.study.fitting import fit_each
 from lcfamily.study.rows import FoldData
 from lcfamily.study.tuning import choose
 from tests.support import noisy
@@ -79,3 +81,41 @@ def test_the_choice_is_that_of_scikit_learns_full_search(model, name, values, n)
     [fold] = compare({"m": model}, {"d": Holdout(X, y, X, y)}, **options).folds.itertuples()
     full = GridSearchCV(model, grid, cv=inner).fit(X, y)
     assert (fold.params, fold.inner_score) == (full.best_params_, pytest.approx(full.best_score_))
+
+
+@pytest.mark.parametrize("model", [SVM(kernel="rbf"), NuSVM(kernel="rbf")], ids=["SVM", "stated"])
+def test_unscaled_folds_share_one_matrix_of_distances(model, monkeypatch):
+    X, y = noisy(60, 70)
+    grid, inner = {"gamma": [1.0, 0.01, 0.1]}, StratifiedKFold(3)
+    full = GridSearchCV(model, grid, cv=inner, scoring="roc_auc").fit(X, y)
+    sizes, compute = [], products.squared_distances
+    monkeypatch.setattr(
+        products, "squared_distances", lambda A, *rest: sizes.append(len(A)) or compute(A, *rest)
+    )
+    options = {"param_grids": {"m": grid}, "inner_cv": inner, "prepare": None, "scoring": "roc_auc"}
+    study = compare({"m": model}, {"d": Holdout(X, y, X[:9], y[:9])}, **options)
+    assert study.folds["inner_score"][0] == pytest.approx(full.best_score_)
+    assert sizes[:2] == [60, 60]  # the search's, and then the last fit's
+
+
+def test_a_method_without_c_has_its_path_along_the_field_that_it_tunes():
+    X, y = noisy(40, 2)
+    fitted = []
+
+    def kernel(A, B):
+        fitted.append(A is B)
+        return A @ B.T
+
+    candidates = dict(enumerate({"nu": nu} for nu in (0.8, 0.7, 0.75)))
+    fits = dict(fit_each(NuSVM(kernel=kernel), candidates, FoldData(X, y, X + 1, y), 0))
+    assert sum(fitted) == 1
+    for place, params in candidates.items():
+        alone = NuSVM(**params).fit(X, y).decision_function(X + 1)
+        np.testing.assert_allclose(fits[place].answers.known, alone, atol=1e-4)
+
+
+def test_each_c_is_fitted_where_a_joint_method_is_wrapped_for_several_labels():
+    X, _ = noisy(30, 2)
+    part, candidates = FoldData(X, X > 0, X, X > 0), {0: {"C": 0.1}, 1: {"C": 10.0}}
+    fits = dict(fit_each(CrammerSinger(), candidates, part, 0))
+    assert [fit.model().estimator.C for fit in fits.values()] == [0.1, 10.0]
