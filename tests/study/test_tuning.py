@@ -110,7 +110,7 @@ def test_a_method_without_c_has_its_path_along_the_field_that_it_tunes():
     fits = dict(fit_each(NuSVM(kernel=kernel), candidates, FoldData(X, y, X + 1, y), 0))
     assert sum(fitted) == 1
     for place, params in candidates.items():
-        alone = NuSVM(**params).fit(X, y).decision_function(X + 1)
+        alone = NuSVM(kernel="linear", **params).fit(X, y).decision_function(X + 1)
         np.testing.assert_allclose(fits[place].answers.known, alone, atol=1e-4)
 
 
