@@ -20,6 +20,9 @@ _CLEAR = 1e-6
 _FAR = 1e3
 # Whitening makes a function's equations dense, so it is only for up to this many weights.
 _MOST_WHITENED = 256
+# A slope above this, in whitened units, may be costly to mend exactly. It is first mended in
+# float64, where that takes a dense matrix of no more than so many entries.
+_SLOPE, _MOST_DENSE = 1e-10, 4_000_000
 
 
 def multipliers(part: Part) -> Vector:
@@ -34,23 +37,34 @@ def multipliers(part: Part) -> Vector:
     [squared], [boxed] = root.nonzero(), is_boxed.nonzero()
     # The dual is stated about the point, and in units that make the objective about 1.
     free, unit = np.r_[squared, boxed], np.r_[root[squared] / size**0.5, np.ones(len(boxed))]
-    if len(free) and len(point):
-        A = _composed(rows, len(point))
-        A = A @ _whitening(sparse.diags_array(unit) @ A[free], entries)
-        B, box = sparse.diags_array(unit) @ A[free], np.array([lo[boxed], hi[boxed]]) / size
-        for far in (_FAR, np.inf):
-            near = np.where(np.abs(box) > far, np.copysign(np.inf, box), box)
-            v, move = _solved(B, -(u @ A) / size, unit * z[free], *near)
-            own = v[len(squared) :]
-            if np.array_equal(near, box) or (v.any() and (np.abs(own) <= far).all()):
-                break
-        u[free], z = size * unit * v, z + A @ move
+    if not (len(free) and len(point)):
+        return [*map(Fraction, u.tolist())]
+    A = _composed(rows, len(point))
+    A = A @ _whitening(sparse.diags_array(unit) @ A[free], entries)
+    B, box = sparse.diags_array(unit) @ A[free], np.array([lo[boxed], hi[boxed]]) / size
+    for far in (_FAR, np.inf):
+        near = np.where(np.abs(box) > far, np.copysign(np.inf, box), box)
+        v, move = _solved(B, -(u @ A) / size, unit * z[free], *near)
+        own = v[len(squared) :]
+        if np.array_equal(near, box) or (v.any() and (np.abs(own) <= far).all()):
+            break
+    u[free], z = size * unit * v, z + A @ move
     is_clear = np.abs(z) > _CLEAR * np.abs(z[boxed]).max(initial=0)
     is_near = np.abs(u - np.where(z > 0, hi, lo)) <= _CLEAR * np.abs(u[boxed]).max(initial=0)
+    u[boxed] = np.where(is_clear & is_near, np.where(z > 0, hi, lo), u.clip(lo, hi))[boxed]
+    if np.abs(u @ A).max(initial=0) > _SLOPE * size and np.prod(B.shape) <= _MOST_DENSE:
+        room = np.r_[size * unit[: len(squared)], np.minimum(u - lo, hi - u)[boxed].clip(max=size)]
+        u[free] += room * _least_step(room[:, None] * A[free].toarray(), -(u @ A))
     found = [*map(Fraction, u.tolist())]
-    for k in np.flatnonzero(is_clear & is_near & is_boxed):
-        found[k] = (rows[k].hi if z[k] > 0 else rows[k].lo) or ZERO
+    for k in np.flatnonzero((u == lo) | (u == hi)):
+        found[k] = (rows[k].lo if u[k] == lo[k] else rows[k].hi) or ZERO
     return found
+
+
+def _least_step(B: Array, target: Array) -> Array:
+    """The shortest v with Bᵀv = target, as nearly as float64 allows."""
+    scale = np.where(B.any(axis=0), np.linalg.norm(B, axis=0), 1.0)
+    return np.asarray(np.linalg.lstsq((B / scale).T, target / scale, rcond=EPS)[0])
 
 
 def _solved(B: Matrix, target: Array, z: Array, lo: Array, hi: Array) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_wine
 
 import lcfamily
 from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, ExpectedLSSVM, catalogue
@@ -184,6 +185,13 @@ def test_hard_margins_and_bad_scales(C, scale, shift, path):
     assert bounds.gap < 1e-8
     assert model.certificate_.dual <= bounds.upper
     assert bounds.lower <= model.certificate_.primal
+
+
+@pytest.mark.filterwarnings("ignore::lcfamily.ConvergenceWarning")
+def test_a_metric_that_squares_the_datas_bad_scales_still_has_a_useful_bound(path):
+    X, y = load_wine(return_X_y=True)
+    [bounds] = export(LSSVM.paper(tol=1e-9).fit(X, y == 1), X, y == 1, path)
+    assert bounds.gap < 0.05
 
 
 def test_a_poor_dual_solution_gives_true_bounds_and_a_warning(path, monkeypatch):
