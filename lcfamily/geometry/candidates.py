@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from lcfamily import arrays, cold, threads
 from lcfamily.arrays import Array, Matrix
-from lcfamily.geometry.products import squared_distances
+from lcfamily.geometry.products import inner_products, squared_distances
 
 # Above this many features SciPy's k-d tree visits most points, and matrix products are faster.
 _TREE_FEATURES = 10
@@ -26,6 +26,8 @@ _HELD_PAIRS = 2**16
 _COLD_PAIRS = 2**23
 # Sparse rows with more columns than this an entry meet through an index of the columns.
 _INDEXED = 20
+# A scan for ties holds so many distances, and needs a tie to be so many times their rounding.
+_SCANNED, _CLEAR = 2**20, 8
 
 
 def amid(X: Array) -> Array:
@@ -61,14 +63,42 @@ class Candidates:
             found, last, norms = _from_columns(queries, self.points, m)
         else:
             found, last, norms = _from_tiles(queries, self.points, m, rough)
-        # A point as near as the last candidate has a norm of at most ‖query‖ + √last.
-        reach = (2 * np.sqrt(norms) + np.sqrt(np.abs(last))) ** 2
-        kind = np.finfo(last.dtype)
-        error = (d + 6) * (float(kind.eps) * reach + float(kind.tiny))
+        error = _error(norms, last, d)
         floor, blurred = last - error, np.flatnonzero(error > _BLURRED * last)
         if len(blurred) and not rough and n * d <= max(self.points.size, _DENSE_COPY):
             found[blurred], floor[blurred] = self._from_tree(queries[blurred], m)
         return found, floor
+
+    def within(self, queries: Matrix, radius: Array, tie: float, k: int, m: int) -> Array:
+        """Each query's points up to a squared `radius` and its share `tie`, padded with −1.
+
+        Of those at the radius itself, which may be most points, only the first k are given. A query
+        gets none if it has over m, if rounding hides the ties, or if the tree would be faster.
+        """
+        found, (n, d) = np.full((len(radius), m), -1), self.points.shape
+        if d <= _TREE_FEATURES:
+            return found
+        left, right, a, b = _centred(queries, self.points)
+        n_terms = (
+            np.diff(right.indptr).max() + np.diff(left.indptr) if sparse.issparse(right) else d
+        )
+        error, products = _error(a, radius, n_terms), inner_products(-2 * left, right)
+        [clear] = np.nonzero(_CLEAR * error < tie * radius)
+
+        def scan(span: slice) -> None:
+            rows = clear[span]
+            values = products.take(rows, slice(None)).matrix()
+            values += b
+            edge, blur = (radius - a)[rows, None], error[rows, None]
+            tied = (values >= edge - 2 * blur) & (values <= edge + 2 * blur)
+            spare = tied & (tied.cumsum(axis=1, dtype=np.int32) > k)
+            near = (values <= edge + 2 * tie * radius[rows, None]) & ~spare
+            near[np.count_nonzero(near, axis=1) > m] = False
+            row, point = np.divmod(np.flatnonzero(near), n)
+            found[rows[row], np.arange(len(row)) - row.searchsorted(row)] = point
+
+        threads.each(scan, threads.spans(len(clear), _SCANNED // n))
+        return found
 
     def _from_tree(self, queries: Matrix, m: int) -> tuple[Array, Array]:
         """By differences, which cannot cancel."""
@@ -82,6 +112,13 @@ class Candidates:
     @cached_property
     def _tree(self) -> KDTree:
         return KDTree(arrays.dense(self.points), balanced_tree=False)
+
+
+def _error(norms: Array, squared: Array, n_terms: Array | int) -> Array:
+    """How far sums of `n_terms` may round `squared` distances from queries of these norms."""
+    # A point at that distance has a norm of at most ‖query‖ plus the distance.
+    reach, kind = (2 * np.sqrt(norms) + np.sqrt(np.abs(squared))) ** 2, np.finfo(squared.dtype)
+    return (n_terms + 6) * (float(kind.eps) * reach + float(kind.tiny))
 
 
 # Each of these gives the candidates, the last one's squared distance, and each query's squared

@@ -112,10 +112,19 @@ def nearest(
     k = min(k, n_points - (queries is None))
     index, distance = np.zeros((n_queries, k), dtype=np.intp), np.zeros((n_queries, k))
     if index.size:
+        if points.shape[0] > _SIEVE_POINTS and _is_mostly_zeros(points):
+            points, queries = (X if X is None else sparse.csr_array(X) for X in (points, queries))
         pending = _quickly(points, queries, approximate, index, distance)
         _widen(points, queries, pending, index, distance)
     index.flags.writeable = distance.flags.writeable = False  # they are shared through the cache
     return index, distance
+
+
+def _is_mostly_zeros(points: Matrix) -> bool:
+    """Whether the rows are searched faster as sparse ones, however they are stored."""
+    n, d = points.shape
+    stored = points.nnz if sparse.issparse(points) else np.count_nonzero(points)
+    return n * d > _DENSE_GROWTH * (stored + n)
 
 
 def _quickly(
@@ -124,7 +133,7 @@ def _quickly(
     """Fill rows by the sieve, tree or cells, if one beats `Candidates`. Gives the rows left."""
     (n, d), (n_queries, k), own = points.shape, index.shape, queries is None
     everything, fewer, scan = np.arange(n_queries), min(n, n_queries), n * (d + _SCAN_WORK)
-    if sparse.issparse(points) and n * d > _DENSE_GROWTH * (points.nnz + n):
+    if sparse.issparse(points) and _is_mostly_zeros(points):
         return everything
     sorts = k <= _SORTED_NEIGHBOURS
     sifts = sorts and d >= _SIEVE_FEATURES and n <= _SIEVE_POINTS
@@ -179,7 +188,33 @@ def _widen(
                 points, found, chosen, asked if own else None, k
             )
             unsettled.append(asked[beyond <= distance[asked].max(axis=1) * (1 + 2 * TIE)])
-        pending, n_candidates, first = np.concatenate(unsettled), 4 * n_candidates, False
+        pending = np.concatenate(unsettled)
+        if len(pending) and not first:
+            pending = _settle_ties(propose, queries, pending, m, index, distance)
+        n_candidates, first = 4 * n_candidates, False
+
+
+def _settle_ties(
+    propose: Candidates, queries: Matrix | None, pending: Array, m: int, index: Array,
+    distance: Array,
+) -> Array:  # fmt: skip
+    """Fill the rows whose k-th distance is shared by many points. Gives the rows left.
+
+    So it is for one-hot features, where more candidates would have to take in nearly all points.
+    """
+    points, k, own, left = propose.points, index.shape[1], queries is None, []
+    for batch in arrays.row_blocks(len(pending), m):
+        asked = pending[batch]
+        chosen = arrays.gather(points if queries is None else queries, asked)
+        found = propose.within(chosen, distance[asked].max(axis=1), TIE, k + own, m)
+        [rows] = np.nonzero(found[:, 0] >= 0)
+        left.append(np.delete(asked, rows))
+        if len(rows):
+            found, asked = found[rows][:, (found >= 0).any(axis=0)], asked[rows]
+            index[asked], distance[asked] = _choose(
+                points, found, arrays.gather(chosen, rows), asked if own else None, k
+            )
+    return np.concatenate(left)
 
 
 def _choose(
@@ -188,10 +223,11 @@ def _choose(
     """Each query's k nearest candidates but `itself`, those tied with the k-th taken by index."""
     candidates = np.sort(candidates, axis=1)
     distance = _squared_distances(points, candidates, queries)
+    distance[candidates < 0] = np.inf
     if itself is not None:
         distance[candidates == itself[:, None]] = np.inf
     kth = np.sort(distance, axis=1)[:, k - 1 : k]
-    rank = np.where(np.abs(distance - kth) <= TIE * kth, kth, distance)
+    rank = np.where((distance >= kth * (1 - TIE)) & (distance <= kth * (1 + TIE)), kth, distance)
     order = np.argsort(rank, axis=1, kind="stable")[:, :k]
     order += np.arange(0, rank.size, rank.shape[1])[:, None]
     return candidates.take(order), distance.take(order)

@@ -117,6 +117,25 @@ def test_products_that_cancel_do_not_make_every_point_a_candidate(kind):
     assert sum(call.args[1].size for call in spy.call_args_list) < 30 * len(X)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_queries", [0, 50])
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_a_distance_that_most_points_share_does_not_make_them_candidates(form, n_queries, scale):
+    codes = np.random.default_rng(0).integers(200, size=(600, 2))
+    X = scale * np.eye(200)[codes].reshape(600, -1)  # one-hot, so that most rows differ by 4
+    with mock.patch.object(neighbours, "_choose", wraps=neighbours._choose) as spy:
+        assert_exact(X[n_queries:], X[:n_queries] if n_queries else None, 8, form)
+    assert sum(call.args[1].size for call in spy.call_args_list) < 100 * (n_queries or len(X))
+
+
+def test_many_dense_rows_of_mostly_zeros_are_searched_as_sparse_ones(monkeypatch):
+    monkeypatch.setattr(neighbours, "_SIEVE_POINTS", 100)
+    X = KINDS["mostly zeros"](np.random.default_rng(0).normal(size=(300, 200)) - 1, None)
+    with mock.patch.object(heaps, "least_by_columns", wraps=heaps.least_by_columns) as spy:
+        assert_exact(X, None, 3)
+    assert spy.called
+
+
 def test_the_tree_skips_most_points_of_a_tilted_plane():
     random = np.random.default_rng(0)
     X = random.normal(size=(3000, 2)) @ random.normal(size=(2, 30))
