@@ -30,6 +30,8 @@ LINEAR = {
     "cod-rna": (1e-3, 1, 1e4),
     "skin": (1,),
     "letter A-M": (1e-3, 1),
+    "pendigits 0-4": (1e-3, 1),
+    "gaussian 11000x16": (1e-3, 1),
     "gaussian 20000x300": (1e-3, 1),
     "ill-conditioned 20000x50": (1,),
     "imbalanced 100000x30": (1,),
@@ -99,14 +101,15 @@ def race(case, ours, ladders, X, y, C, optimum, cap, prepare=lambda model, X: X)
 
 
 def linear(data, cap):
+    """Our fit has its default intercept. The peers have no free one, and are spared it."""
     for name, costs in LINEAR.items():
         X, y = load(data, name)
         for C in costs:
-            ours, free = (fit_time(SVM(C=C, fit_intercept=b), X, y) for b in (False, True))
+            ours, fixed = (fit_time(SVM(C=C, fit_intercept=b), X, y) for b in (True, False))
             optimum = SVM(C=C, fit_intercept=False, tol=1e-6).fit(X, y).certificate_.primal
             limit = min(cap, max(30 * ours, 0.5))
             row = race(f"{name}, C={C:g}", ours, peers.LINEAR, X, y, C, optimum, limit)
-            yield row._replace(note=f"with intercept {free / ours:.2f}x")
+            yield row._replace(note=f"{row.theirs / fixed:.2f}x without our intercept")
 
 
 def kernel(data, cap):

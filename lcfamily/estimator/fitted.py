@@ -91,16 +91,32 @@ def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str
         return {}
     targets, codes = training.targets, training.codes
     support = arrays.union([fit.support for fit in fits])
+    order: Array | slice = slice(None)
     if targets.scheme in ("multilabel", "values"):
         n_support = np.array([len(fit.support) for fit in fits])
-    elif (codes[support] < 0).any():
+    elif (classes := codes.take(support)).min(initial=0) < 0:
         return {}
     else:
-        support = support[np.argsort(codes[support], kind="stable")]
-        n_support = np.bincount(codes[support], minlength=len(targets.classes))
+        support = support.take(order := classes.argsort(kind="stable"))
+        n_support = np.bincount(classes, minlength=len(targets.classes))
+    return {
+        "support_": arrays.gather(training.kept, support),
+        "support_vectors_": np.empty((0, 0))
+        if training.precomputed
+        else arrays.gather(training.X, support),
+        "n_support_": n_support,
+        "dual_coef_": fits[0].multipliers[order][None]
+        if len(fits) == 1
+        else _dual_coef(training, fits, support),
+        "alphas_": [fit.alpha for fit in fits],
+    }
+
+
+def _dual_coef(training: TrainingSet, fits: list[BinaryFit], support: Array) -> Array:
+    """For several binary problems."""
+    targets, codes = training.targets, training.codes
     column = np.zeros(len(codes), dtype=np.intp)
     column[support] = np.arange(len(support))
-
     rows = np.concatenate([fit.support for fit in fits])
     line = np.repeat(np.arange(len(fits)), [len(fit.support) for fit in fits])
     if targets.scheme == "ovo":
@@ -110,15 +126,7 @@ def support_attributes(training: TrainingSet, fits: list[BinaryFit]) -> dict[str
     n_lines = len(targets.classes) - 1 if targets.scheme == "ovo" else len(fits)
     dual_coef = np.zeros((n_lines, len(support)))
     dual_coef[line, column[rows]] = targets.sign * np.concatenate([fit.multipliers for fit in fits])
-    return {
-        "support_": training.kept[support],
-        "support_vectors_": np.empty((0, 0))
-        if training.precomputed
-        else arrays.gather(training.X, support),
-        "n_support_": n_support,
-        "dual_coef_": dual_coef,
-        "alphas_": [fit.alpha for fit in fits],
-    }
+    return dual_coef
 
 
 def choice_attributes(fits: list[BinaryFit]) -> dict[str, Any]:

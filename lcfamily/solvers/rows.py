@@ -71,10 +71,13 @@ class Rows:
     def combine(self, beta: Array) -> Array:
         """Σ βᵢ rowᵢ, which reads only the rows whose β is not 0."""
         beta = np.ascontiguousarray(beta, dtype=np.float64)
-        parts = self._run(_add_rows, beta, serial=_count(beta) * self.n_stored < _SHARE * len(beta))
+        if self.n_stored < _SHARE or _count(beta) * self.n_stored < _SHARE * len(beta):
+            _add_rows(*self.block, 0, len(beta), beta, total := np.zeros(self.shape[1]))
+            return total
+        parts = self._run(_add_rows, beta)
         return sum(parts[1:], parts[0])
 
-    def _run(self, loop: Any, per_row: Array, serial: bool = False) -> list[Array]:
+    def _run(self, loop: Any, per_row: Array) -> list[Array]:
         """Each span's own vector over the columns, as `loop` fills it."""
 
         def part(span: slice) -> Array:
@@ -83,9 +86,7 @@ class Rows:
             return per_column
 
         n = self.shape[0]
-        shares = (
-            1 if serial else min(len(self._spans), 2 * (self.n_stored // self.shape[1] // 16) or 1)
-        )
+        shares = min(len(self._spans), 2 * (self.n_stored // self.shape[1] // 16) or 1)
         return threads.each(part, threads.spans(n, -(-n // shares)))
 
 
@@ -118,7 +119,7 @@ def add(
     data: Array, indices: Any, starts: Array, offsets: Array, i: int, by: float, u: Array
 ) -> None:
     """u += by · rowᵢ."""
-    start, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
+    start, stop = np.uint64(starts[i]), np.uint64(starts[i + np.uint32(1)])
     if indices is None:
         offset = np.uint64(offsets[i])
         for k in range(stop - start):
@@ -163,15 +164,25 @@ def _add_rows(
     beta: Array,
     u: Array,
 ) -> None:
-    used = np.empty(_BATCH + 1, np.int64)
+    used, factors = np.empty(_BATCH + 1, np.int64), np.empty(_BATCH + 1)
     for start in range(first, last, _BATCH):
-        count = 0
-        for i in range(start, min(start + _BATCH, last)):  # listed first, since a test mispredicts
-            used[count] = i
-            count += beta[i] != 0
-        for k in range(count):
-            fetch(data, indices, starts, used[min(k + AHEAD, count - 1)])
-            add(data, indices, starts, offsets, used[k], beta[used[k]], u)
+        count = np.uint64(0)
+        for i in range(np.uint64(start), np.uint64(min(start + _BATCH, last))):
+            used[count], factors[count] = i, beta[i]  # listed first, since a test mispredicts
+            count += np.uint64(beta[i] != 0)
+        add_listed(data, indices, starts, offsets, used[:count], factors, u)
+
+
+@compiled
+def add_listed(
+    data: Array, indices: Any, starts: Array, offsets: Array, rows: Array, factors: Array, u: Array
+) -> None:
+    """u += Σ factor · row, over these ascending rows."""
+    scattered = len(rows) > 0 and rows[-1] - rows[0] > 2 * len(rows)
+    for k in range(len(rows)):
+        if scattered:
+            fetch(data, indices, starts, rows[min(k + AHEAD, len(rows) - 1)])
+        add(data, indices, starts, offsets, np.uint64(rows[k]), factors[k], u)
 
 
 @compiled

@@ -131,33 +131,34 @@ def best_intercept(y: Array, margin: Array, lo: Array, hi: Array, f: Array) -> f
     n = len(y)
     kinks, widths = np.empty(n), np.empty(n)
     needed = total = 0.0  # the slope is −needed far to the left, and rises by each width
-    m = 0
     for i in range(n):
-        kinks[m], widths[m] = y[i] * margin[i] - f[i], hi[i] - lo[i]
-        needed += hi[i] if y[i] > 0 else -lo[i]
-        total += widths[m]
-        m += widths[m] > 0
+        least, most = lo[i], hi[i]  # both are read, so that the label costs no branch
+        kinks[i], widths[i] = y[i] * margin[i] - f[i], most - least
+        needed, total = needed + (most if y[i] > 0 else -least), total + (most - least)
     flat = n * EPS * total
-    if m == 0:
+    if total == 0:
         return 0.0
     if needed <= flat or needed >= total - flat:  # a half-line is optimal: stay 1 clear of its end
         side, end = -1.0 if needed <= flat else 1.0, -np.inf
-        for k in range(m):
-            end = max(end, side * kinks[k])
+        for k in range(n):
+            end = max(end, side * kinks[k] if widths[k] > 0 else -np.inf)
         return side * (end + 1)
     # Quickselect, for the first kink after which the slope is not negative.
+    m = n
     for turn in range(n + 1):
         pivot, below, at = kinks[(m // 2 + 7919 * turn) % m], 0.0, 0.0
-        for k in range(m):
-            below += widths[k] * (kinks[k] < pivot)
-            at += widths[k] * (kinks[k] == pivot)
+        for k in range(np.uint64(m)):
+            width = widths[k]
+            below += width if kinks[k] < pivot else 0.0
+            at += width if kinks[k] == pivot else 0.0
         side = -1.0 if below >= needed - flat else 1.0
+        if side > 0 and below + at >= needed - flat:
+            break
         kept = 0
-        if side < 0 or below + at < needed - flat:
-            for k in range(m):
-                kink = kinks[k]
-                kinks[kept], widths[kept] = kink, widths[k]
-                kept += side * (kink - pivot) > 0
+        for k in range(np.uint64(m)):
+            kink = kinks[k]
+            kinks[np.uint64(kept)], widths[np.uint64(kept)] = kink, widths[k]
+            kept += side * (kink - pivot) > 0
         if kept == 0:
             break
         m, needed = kept, needed - (below + at) * (side > 0)
@@ -166,5 +167,5 @@ def best_intercept(y: Array, margin: Array, lo: Array, hi: Array, f: Array) -> f
     following = np.inf
     for i in range(n):
         kink = y[i] * margin[i] - f[i]
-        following = min(following, kink if kink > pivot and hi[i] > lo[i] else np.inf)
+        following = min(following, kink if (kink > pivot) & (hi[i] > lo[i]) else np.inf)
     return (pivot + following) / 2 if following < np.inf else pivot

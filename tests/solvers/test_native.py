@@ -257,3 +257,15 @@ def test_a_gram_matrix_may_be_read_only():
     K.flags.writeable = False
     certificate = Solver().solve(Canonical(Gram(K), Loss.hinge(y, 1.0))).certificate
     assert certificate.primal == pytest.approx(14.077246)
+
+
+def test_coordinate_descent_is_quick_where_most_rows_are_near_the_margin():
+    X, _ = noisy(6000, 20)
+    y = np.where(np.random.default_rng(1).random(6000) < 0.05, 1, -1)  # so that w is nearly 0
+    problem, budget = Canonical(Vectors(X / 4), Loss.hinge(y, 1e-4), True), Budget(1e-6)
+    first = next(coordinate.solve(problem, np.zeros(6000), budget, 1e4))
+    assert certify(problem, first).gap < 1e-5
+    assert budget.n_iter < 40
+    again = Budget(1e-6)
+    next(coordinate.solve(problem, first.alpha, again, 1e4, first.intercept))
+    assert again.n_iter < 5

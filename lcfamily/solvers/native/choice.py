@@ -16,6 +16,8 @@ _MOST_GRAM_ROWS = 2500
 _MOST_SMO_ROWS = 3000
 # From this many features, coordinate descent is tried before anything is factored.
 _WIDE = 500
+# The fewer the features, the cheaper Newton's steps are, and the smaller C must be to beat them.
+_FEATURES_A_REACH = 64
 _MOST_PASSES = 1000
 
 
@@ -41,11 +43,13 @@ def attempts(problem: Canonical, start: Solution | None, budget: Budget) -> Iter
     stored, blocks = features.rows.n_stored, getattr(features, "n_regions", 1)
     side = min(n, features.rows.shape[1] / blocks)
     newton_cost, gram_cost = newton.cost(n, side, stored, blocks), n * (3 * n + stored / 16)
+    reach = min(side / _FEATURES_A_REACH, 2)
     if n * n <= 2 * stored or (n <= _MOST_GRAM_ROWS and gram_cost < newton_cost / 4):
         yield from smo.solve(problem, alpha, budget, most_work=newton_cost)
-    elif isinstance(features, Vectors) and (side > _WIDE or coordinate.is_soft(problem)):
-        passes = min(newton_cost / (2 * stored + 30 * n), _MOST_PASSES)
-        for solution in coordinate.solve(problem, alpha, budget, passes):
+    elif isinstance(features, Vectors) and (side > _WIDE or coordinate.is_soft(problem, reach)):
+        passes = min(newton_cost / (2 * stored + 8 * n), _MOST_PASSES)
+        b = 0.0 if start is None else start.intercept
+        for solution in coordinate.solve(problem, alpha, budget, passes, b):
             yield (start := solution)
     if budget.n_iter == 0 or not budget.spent:
         yield from newton.solve(problem, start, budget)

@@ -18,8 +18,9 @@ from lcfamily.solvers.features import Vectors
 from lcfamily.solvers.native.signed import AIM, Signed, relative
 from lcfamily.solvers.rows import AHEAD, add, dot, fetch
 
-# The intercept is the multiplier of Σβ = 0, penalised by these shares of ‖φ‖² and of 1/C.
-_BALANCE = 0.05, 0.02
+# The intercept is the multiplier of Σβ = 0, penalised by these shares of ‖φ‖² and of the typical
+# violation over C. A start is taken to have the last violation here.
+_BALANCE, _WARM_VIOLATION = (0.05, 0.02), 0.01
 # A row at a bound is set aside when its residual is this many times the typical violation. In the
 # first pass that is about the whole spread of the residuals, so less is enough.
 _CLEAR, _FIRST_CLEAR = 3.0, 0.5
@@ -32,25 +33,26 @@ _RUN = 16
 _LEAST_PASS = 0.01
 
 
-def is_soft(problem: Canonical) -> bool:
-    """Whether C is so small that one row can move its own decision value by about 1 at most."""
-    return bool(problem.loss.box * problem.features.typical_squared_norm <= 2)
+def is_soft(problem: Canonical, reach: float = 2.0) -> bool:
+    """Whether C is so small that one row can move its own decision value by `reach` at most."""
+    return bool(problem.loss.box * problem.features.typical_squared_norm <= reach)
 
 
 def solve(
-    problem: Canonical, alpha: Array, budget: Budget, most_passes: float
+    problem: Canonical, alpha: Array, budget: Budget, most_passes: float, b: float = 0.0
 ) -> Iterator[Solution]:
-    """From the feasible `alpha`, unless that would take more than `most_passes` over the data."""
+    """From the feasible `alpha` and the intercept b, unless that would take over `most_passes`."""
     features, y = problem.features, problem.loss.y
     assert isinstance(features, Vectors)
     signed, norms, n = Signed.of(problem), features.squared_norms, len(y)
     beta = y * alpha
-    u, b = features.point(beta), 0.0
-    penalty = (_BALANCE[0] * norms.mean() + _BALANCE[1] / problem.loss.box) * problem.intercept
+    u, typical, box = features.point(beta), norms.mean(), problem.loss.box
     order, threshold, total = np.arange(n, dtype=np.uint32), np.inf, beta.sum()
     aim, passes, history = AIM * budget.tol, 0.0, []
     cold = not alpha.any() and is_soft(problem)
+    violation = _WARM_VIOLATION if alpha.any() else 1.0
     while True:
+        penalty = (_BALANCE[0] * typical + _BALANCE[1] * violation / box) * problem.intercept
         _shuffle(order, int(budget.n_iter))
         passes += len(order) / n + _LEAST_PASS
         kept, slack, violation, total = _epoch(

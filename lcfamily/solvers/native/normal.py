@@ -12,13 +12,14 @@ from lcfamily.solvers.features import Explicit, Vectors
 from lcfamily.solvers.native.arrow import Arrow
 from lcfamily.solvers.native.search import Line
 from lcfamily.solvers.regional import Regional
-from lcfamily.solvers.rows import Rows, add_outer_products
+from lcfamily.solvers.rows import Rows, add_listed, add_outer_products
 
 # A matrix with a longer side than this is not factored, unless the data is larger still.
 LARGEST_SIDE = 2500
 _GATHERED_FLOATS = 2**14
 # So many rows for each feature estimate a dense Hessian well enough for a rough step.
 _ROWS_A_FEATURE = 12
+_NO_ROW = np.iinfo(np.intp).max
 
 
 class NormalEquations:
@@ -28,12 +29,7 @@ class NormalEquations:
         self.features, self.rows = features, features.rows
         self.typical_norm = float(np.sqrt(features.typical_squared_norm))
         self.enough = self.rows.shape[0]  # rows that estimate the sum well
-        self._toggled = np.empty(self.rows.shape[0])
         self.largest_side = max(LARGEST_SIDE, np.sqrt(self.rows.n_stored) / 2)
-        self._band, self._sum = (
-            np.zeros(self.rows.shape[0], dtype=np.bool_),
-            np.zeros(self.rows.shape[1]),
-        )
 
     def step(
         self, band: Array, sigma: float, g: Array, excess: float | None, rough: bool
@@ -42,22 +38,17 @@ class NormalEquations:
 
         A `rough` step may estimate the sum from a sample of the band.
         """
-        size = np.count_nonzero(band)
-        if rough and (stride := size // self.enough) > 1:
-            band = _thinned(band, stride)
-            sigma *= size / (np.count_nonzero(band) or 1)
         members = np.flatnonzero(band)
+        if rough and (stride := len(members) // self.enough) > 1:
+            size, members = len(members), _thinned(members, stride)
+            sigma *= size / (len(members) or 1)
         if len(members) == 0:
             return g, (excess or 0.0) / sigma
         try:
             if excess is None:
-                return self._solve(band, members, sigma, g[:, None])[:, 0], 0.0
-            self._sum += self.rows.combine(
-                np.subtract(band, self._band, out=self._toggled, dtype=float)
-            )
-            self._band[:] = band
-            coupling, own = sigma * self._sum, sigma * len(members)
-            x, lever = self._solve(band, members, sigma, np.column_stack([g, coupling])).T
+                return self._solve(members, sigma, g[:, None])[:, 0], 0.0
+            coupling, own = sigma * self._sum(members), sigma * len(members)
+            x, lever = self._solve(members, sigma, np.array([g, coupling]).T).T
         except np.linalg.LinAlgError:
             return None
         db = (excess - coupling @ x) / max(own - coupling @ lever, 64 * EPS * own)
@@ -69,7 +60,11 @@ class NormalEquations:
         """The next point, and the multiple of the line's move that leads there."""
         return u + length * du, length
 
-    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+    def _sum(self, members: Array) -> Array:
+        """Σ φ, for a problem with an intercept."""
+        raise NotImplementedError
+
+    def _solve(self, members: Array, sigma: float, g: Array) -> Array:
         raise NotImplementedError
 
 
@@ -78,30 +73,38 @@ class _OfVectors(NormalEquations):
         super().__init__(features)
         self.X = features.matrix
         self.enough = _ROWS_A_FEATURE * (self.X.shape[1] + 20) * (1 + 3 * sparse.issparse(self.X))
-        self._summed: Array | None = None  # the band that `_products` holds
-        self._products = np.zeros((0, 0))
+        self._summed = self._multiplied = np.zeros(0, dtype=np.intp)  # the rows of each total
+        self._total, self._products = np.zeros(self.X.shape[1]), np.zeros((0, 0))
 
-    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+    def _sum(self, members: Array) -> Array:
+        rows, signs, afresh = _changes(self._summed, members)
+        self._summed, self._total = members, self._total * (not afresh)
+        add_listed(*self.rows.block, rows, signs, self._total)
+        return self._total
+
+    def _solve(self, members: Array, sigma: float, g: Array) -> Array:
         d = self.X.shape[1]
         if min(2 * len(members), d) > self.largest_side and len(members) > self.largest_side:
             return self._iterate(members, sigma, g)
         if d > self.largest_side or (d > 64 and len(members) < d / 2):
             B = self.X[members]
             return g - B.T @ _solve_shifted(self.features.gram(members), 1 / sigma, B @ g)
-        return _solve_shifted(self._sum_products(band, members).copy(), 1 / sigma, g / sigma)
+        return _solve_shifted(self._sum_products(members).copy(), 1 / sigma, g / sigma)
 
-    def _sum_products(self, band: Array, members: Array) -> Array:
-        """Σ φφᵀ in its lower triangle, updated by the rows that came or went where that is less."""
-        changed = members if self._summed is None else np.flatnonzero(band != self._summed)
-        if len(changed) >= len(members):
-            changed, self._products = members, np.zeros((self.X.shape[1],) * 2)
-        self._summed, came = band.copy(), band[changed]
+    def _sum_products(self, members: Array) -> Array:
+        """Σ φφᵀ in its lower triangle."""
+        rows, signs, afresh = _changes(self._multiplied, members)
+        self._multiplied = members
+        if afresh:
+            self._products = np.zeros((self.X.shape[1],) * 2)
         if sparse.issparse(self.X):
-            add_outer_products(*self.rows.block[:3], changed, 2.0 * came - 1, self._products)
+            add_outer_products(*self.rows.block[:3], rows, signs, self._products)
+        elif len(rows) * self.X.shape[1] <= _GATHERED_FLOATS:
+            block = self.X.take(rows, axis=0)
+            self._products += block.T * signs @ block
         else:
-            self._products += self._dense_products(changed[came]) - self._dense_products(
-                changed[~came]
-            )
+            came, went = rows[signs > 0], rows[signs < 0]
+            self._products += self._dense_products(came) - self._dense_products(went)
         return self._products
 
     def _dense_products(self, rows: Array) -> Array | float:
@@ -142,9 +145,9 @@ class _OfRegions(NormalEquations):
             return super().advance(u, du, length, line, beta)
         return self.arrow.advance(u, du, length, line, beta), 1.0
 
-    def _solve(self, band: Array, members: Array, sigma: float, g: Array) -> Array:
+    def _solve(self, members: Array, sigma: float, g: Array) -> Array:
         d, [side] = self.rows.d, g.T  # these problems have no intercept
-        enough = _ROWS_A_FEATURE * (d + 20) if self._rough else len(band)
+        enough = _ROWS_A_FEATURE * (d + 20) if self._rough else len(self.features)
         total = self.arrow.eliminate(members, sigma, side[d:], enough)
         shared = _solve_shifted(total[:d], 1.0, side[:d] - total[d])
         return np.concatenate([shared, self.arrow.back(shared, side[d:])])[:, None]
@@ -158,12 +161,31 @@ def normal_equations(features: Explicit) -> NormalEquations:
 
 
 @compiled
-def _thinned(band: Array, stride: int) -> Array:
-    """About one in `stride` of the band, picked by a hash so that no period in the rows aliases."""
-    thin, limit = np.empty(len(band), np.bool_), (1 << 32) // stride
-    for i in range(len(band)):
-        thin[i] = band[i] & ((i * 2654435769) & 0xFFFFFFFF < limit)
-    return thin
+def _thinned(rows: Array, stride: int) -> Array:
+    """About one in `stride`, picked by a hash so that no period in the rows aliases."""
+    thin, count, limit = np.empty(len(rows), np.intp), 0, (1 << 32) // stride
+    for i in rows:
+        thin[count] = i
+        count += (i * 2654435769) & 0xFFFFFFFF < limit
+    return thin[:count]
+
+
+@compiled
+def _changes(old: Array, new: Array) -> tuple[Array, Array, bool]:
+    """The rows to add, with signs, that turn a sum over `old` into one over `new`. Both ascend.
+
+    Where it is less work to start afresh, this gives `new` itself, and says so.
+    """
+    rows, signs, i, j, count = np.empty(len(new), np.intp), np.empty(len(new)), 0, 0, 0
+    while count < len(new) and (i < len(old) or j < len(new)):
+        went, came = old[i] if i < len(old) else _NO_ROW, new[j] if j < len(new) else _NO_ROW
+        rows[count], signs[count] = min(went, came), 1.0 if came < went else -1.0
+        i, j, count = i + (went <= came), j + (came <= went), count + (came != went)
+    if count < len(new):
+        return rows[:count], signs[:count], False
+    for k in range(count):
+        rows[k], signs[k] = new[k], 1.0
+    return rows, signs, True
 
 
 def _solve_shifted(A: Array, shift: float, sides: Array) -> Array:
