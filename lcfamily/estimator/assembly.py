@@ -11,7 +11,7 @@ from lcfamily.solvers import Result, Solution
 
 _ZERO = Function.constant(0.0)
 # In place of a solution that has been read, whose point may have a million features.
-_SPENT = Solution(np.zeros(0), 0.0, np.zeros(0))
+SPENT = Solution(np.zeros(0), 0.0, np.zeros(0))
 
 
 class Place(NamedTuple):
@@ -63,7 +63,7 @@ class Assembly:
         if not self.results:
             self.alpha = np.zeros((len(alpha), *self.shape))
         self.alpha[:, place.layer, place.rows] = alpha
-        self.results.append(result._replace(solution=_SPENT))
+        self.results.append(result._replace(solution=SPENT))
         if factors is not None:
             weights = self.choices.setdefault("loss_weights_", np.ones(self.alpha.size))
             weights.reshape(self.shape)[place.layer, place.rows] = factors

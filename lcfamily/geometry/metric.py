@@ -1,7 +1,7 @@
 """The family's one rule for turning a scatter S into a metric M."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -139,11 +139,14 @@ class MetricRule:
 
     def of_traces(self, trace: float, natural: float, reference: float) -> Blend:
         """The coefficients of M, from tr S and the `natural` scale tr(S²)/tr S."""
-        if self.ignores_scatter:
-            return Blend()
-        if trace <= VANISHED * reference:
-            return Blend(vanished=True)
-        if self.scatter_weight is not None:
-            return Blend(1.0, float(self.scatter_weight))
-        scale = natural if isinstance(self.scatter_scale, str) else float(self.scatter_scale)
-        return Blend(float(self.shrinkage), (1 - self.shrinkage) / scale, scale)
+        return Blend(*(each.item() for each in self.blends(trace, natural, reference)))
+
+    def blends(self, trace: Any, natural: Any, reference: Any) -> tuple[Array, ...]:
+        """The same for arrays, with one for each field of `Blend`."""
+        vanished = np.less_equal(trace, VANISHED * reference) & (not self.ignores_scatter)
+        fields: tuple = 1.0, self.scatter_weight or 0.0, np.nan
+        if self.scatter_weight is None and not self.ignores_scatter:
+            scale = natural if isinstance(self.scatter_scale, str) else self.scatter_scale
+            scale = np.where(vanished, np.nan, scale)
+            fields = self.shrinkage, (1 - self.shrinkage) / scale, scale
+        return *(np.where(vanished, *pair) for pair in zip(Blend(), fields, strict=False)), vanished

@@ -6,8 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lcfamily import checks
-from lcfamily.estimator.parts import Part
-from lcfamily.estimator.training import Task
 from lcfamily.geometry import Data, Operator
 from lcfamily.geometry.sheets import thinness
 from lcfamily.methods.scatter_svm import ScatterSVM
@@ -84,7 +82,6 @@ class LapSVM(ScatterSVM):
             return ambient, float(ambient * n**2 * strength / (degree or 1))
         return ambient, checks.number("gamma_I", intrinsic, above=0, also="'auto'")
 
-    def _part(self, task: Task) -> Part:
-        part = super()._part(task)
-        part.choices["gamma_A_"], part.choices["gamma_I_"] = self._weights(task.data)
-        return part
+    def _choices(self, data: Data) -> dict[str, Any]:
+        ambient, intrinsic = self._weights(data)
+        return super()._choices(data) | {"gamma_A_": ambient, "gamma_I_": intrinsic}

@@ -6,7 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from lcfamily import checks
+from lcfamily.arrays import Array
 from lcfamily.estimator.assembly import Place
 from lcfamily.estimator.parts import Part, Recipe
 from lcfamily.estimator.training import Task
@@ -16,7 +19,7 @@ from lcfamily.geometry.spaces import LinearSpace, Space
 from lcfamily.methods.method import MetricMethod
 from lcfamily.methods.region_svm import RegionSVM
 from lcfamily.problems import cp
-from lcfamily.reductions import measures
+from lcfamily.reductions import measures, stacks
 from lcfamily.reductions.regions import Coupling, Reduction
 
 if TYPE_CHECKING:
@@ -104,6 +107,18 @@ class LSSVM(RegionSVM, MetricMethod):
             )
 
         return [partial(part, layer) for layer in range(len(task.regions))]
+
+    @property
+    def _is_stackable(self) -> bool:
+        return True
+
+    def _stack(
+        self, tasks: list[Task], space: Space, rows: Array, K: Array, weight: Array
+    ) -> stacks.Stack:
+        regions = np.array([task.regions for task in tasks])
+        return stacks.regional(
+            space, rows, K, weight, regions, self._rule, self.lam, self.fit_intercept
+        )
 
     @property
     def _coupling(self) -> Coupling:

@@ -21,12 +21,14 @@ from lcfamily.estimator.plan import Plan
 from lcfamily.estimator.tasks import Starts, fit_tasks
 from lcfamily.estimator.training import Task, TrainingSet
 from lcfamily.geometry import Data, MetricRule
+from lcfamily.geometry.spaces import Space
 from lcfamily.notation import symbols
 from lcfamily.problems import cp
 from lcfamily.problems.costs import Costs
 from lcfamily.problems.free import Primal, convex_constraints, convex_term
 from lcfamily.problems.losses import Hinge
 from lcfamily.problems.soft_margin import soft_margin
+from lcfamily.reductions.stacks import Stack
 from lcfamily.solvers import Solver
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 
 _FREE_PIECES = ("regulariser", "penalty", "constraints")
 _COST_PIECES = ("membership", "margin", "reward", "loss")
+# From so many pairs of classes, stacking the tiny ones is quicker.
+_MANY_PAIRS = 20
 
 
 class SoftMargin(Estimator):
@@ -134,6 +138,21 @@ class Method(Classifier, SoftMargin):
     def _places(self, y: Array, regions: list[Array]) -> list[Place]:
         raise NotImplementedError
 
+    @property
+    def _is_stackable(self) -> bool:
+        """Whether `_stack` gives the same reduction, for many tiny tasks at once."""
+        return False
+
+    @property
+    def _has_intercept(self) -> bool:
+        """Whether those canonical problems have one."""
+        return False
+
+    def _stack(
+        self, tasks: list[Task], space: Space, rows: Array, K: Array, weight: Array
+    ) -> Stack:
+        raise NotImplementedError
+
     # How the pieces are put together.
 
     def _costs(self, task: Task) -> Costs:
@@ -179,9 +198,8 @@ class Method(Classifier, SoftMargin):
         self, training: TrainingSet, models: Sequence[Self], solver: Solver, starts: Starts
     ) -> list[list[BinaryFit]]:
         restated, is_plain, fits = self._is_restated(), self._is_plain, None
-        special = restated or self._overridden(_COST_PIECES) or self.semi_supervised
-        special = special or self.warm_start or np.isinf(models[-1].C)
-        if is_plain and solver.is_unattended and not special:
+        quick = not (restated or self.warm_start or np.isinf(models[-1].C)) and solver.is_unattended
+        if quick and is_plain and not (self._overridden(_COST_PIECES) or self.semi_supervised):
             from lcfamily.estimator.together import fit_together
 
             fits = fit_together(training, self._places, [model.C for model in models], solver)
@@ -198,6 +216,18 @@ class Method(Classifier, SoftMargin):
                 )
             return model._fit_stated(task, solver, starts, number)
 
+        def alone(task: Task) -> list[BinaryFit]:
+            return [
+                own[0] for own in fit_tasks([[task]], self._recipes, models, as_stated, solver, {})
+            ]
+
+        many = training.targets.scheme == "ovo" and training.targets.n_problems >= _MANY_PAIRS
+        if fits is None and quick and many and self._is_stackable:
+            from lcfamily.estimator.stacked import fit_stacked
+
+            fits = fit_stacked(
+                training, self._stack, self._has_intercept, models, solver.tol, alone
+            )
         if fits is None:
             fits = fit_tasks(training.batches(), self._recipes, models, as_stated, solver, starts)
         reduction = "regions" if training.regions else "none" if is_plain else "scatter"

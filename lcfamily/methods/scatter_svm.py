@@ -12,11 +12,12 @@ from lcfamily.estimator.assembly import Place
 from lcfamily.estimator.parts import Part, Recipe
 from lcfamily.estimator.training import Task
 from lcfamily.geometry import Data, Operator
-from lcfamily.geometry.spaces import LinearSpace
+from lcfamily.geometry.scatter import Scatter
+from lcfamily.geometry.spaces import LinearSpace, Space
 from lcfamily.methods.method import MetricMethod
 from lcfamily.notation import symbols
 from lcfamily.problems import cp
-from lcfamily.reductions import measures
+from lcfamily.reductions import measures, stacks
 from lcfamily.reductions.scatter import ScatterMetric, plain, reduce
 
 if TYPE_CHECKING:
@@ -114,13 +115,30 @@ class ScatterSVM(MetricMethod):
             features, function, blend = reduce(space, scatter, metric.rule, task.data.weight)
         metric.warn_if_vanished(blend, type(self).__name__)
 
-        choices: dict[str, Any] = {}
-        if not np.isnan(blend.scale):
-            choices["scatter_scale_"] = blend.scale
-        if task.data.graphs:
-            choices["sigma_"] = next(iter(task.data.graphs.values())).sigma
+        choices = {} if np.isnan(blend.scale) else {"scatter_scale_": blend.scale}
+        choices |= self._choices(task.data)
         if isinstance(space, LinearSpace) and metric.projects:
             choices["n_components_"] = space.X.shape[1]
         changed = (scatter is not None or metric.projects) and measures.is_measurable(task.space)
         measure = partial(measures.in_metric, task.space, scatter, blend) if changed else None
         return Part(features, Place(self._has_intercept), function, choices, measure)
+
+    def _choices(self, data: Data) -> dict[str, Any]:
+        """Those that the pieces have made."""
+        return {"sigma_": next(iter(data.graphs.values())).sigma} if data.graphs else {}
+
+    @property
+    def _is_stackable(self) -> bool:
+        return self.n_components is None and not self._rule.unshrunk
+
+    def _stack(
+        self, tasks: list[Task], space: Space, rows: Array, K: Array, weight: Array
+    ) -> stacks.Stack:
+        rule, identity = self._rule, np.eye(n := rows.shape[1])
+        operators = (None if rule.ignores_scatter else self.scatter(task.data) for task in tasks)
+        roots = [identity[:0] if R is None else Scatter(R, n).root(identity) for R in operators]
+        shifted = space is not tasks[0].training.space
+        stack = stacks.deformed(space, rows, K, weight, roots, rule, shifted)
+        for choices, task in zip(stack.choices, tasks, strict=True):
+            choices |= self._choices(task.data)
+        return stack

@@ -49,9 +49,7 @@ class RegionalKernel:
         squares = np.concatenate([np.einsum("ij,ji->i", S, S) for S in self._blocks])
         natural = np.bincount(self.region, squares) / np.where(traces > 0, traces, np.inf)
         reference = float(weight @ norms / weight.sum())
-        pairs = zip(traces.tolist(), natural.tolist(), strict=True)
-        blends = [rule.of_traces(*pair, reference) for pair in pairs]
-        self.identity, self.factor, self.scale, _ = map(np.array, zip(*blends, strict=True))
+        self.identity, self.factor, self.scale, _ = rule.blends(traces, natural, reference)
         for rows, A in zip(self._spans, self._blocks, strict=True):
             A *= self.factor[self.region[rows], None]
             A.reshape(-1)[:: len(A) + 1] += self.identity[self.region[rows]]

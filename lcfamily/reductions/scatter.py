@@ -23,7 +23,7 @@ from lcfamily.solvers.features import Features, Gram, Kernelised, Vectors
 
 # The deformed kernel loses about as many digits as M's condition number has. Beyond the first of
 # these M is factored, which loses them in M alone, and beyond the second it is not even formed.
-_ILL_CONDITIONED, _HOPELESS = 1e4, 1e6
+ILL_CONDITIONED, _HOPELESS = 1e4, 1e6
 _FACTORED_COPIES = 6
 _USUAL = MetricRule()
 
@@ -121,7 +121,7 @@ def _deformed(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -
     if blend.weight == 0:
         return plain(space)._replace(blend=blend)
     size = blend.weight * np.sqrt(trace) * np.sqrt(natural)  # √tr(S²) bounds S's eigenvalues
-    if size > _ILL_CONDITIONED * blend.identity:
+    if size > ILL_CONDITIONED * blend.identity:
         del system
         return _factored(space, scatter, blend, formed=size < _HOPELESS * blend.identity)
     features = Deformed(K, scatter, blend, system, 1 + size / blend.identity)

@@ -51,6 +51,11 @@ def linear_effort(sizes: Array, d: int) -> Array:
     return np.where(sizes <= 2 * d, cost, cost * np.minimum(_FULL_TRY / sizes, 1))
 
 
+def gram_effort(sizes: Array) -> Array:
+    """Nanoseconds to try for on a stored matrix."""
+    return 5e6 + 40.0 * sizes**2
+
+
 def reject_blurred(solved: Solved, sizes: Array) -> None:
     """`Solver` polishes tiny problems on their explicit features, which keeps more digits."""
     solved.certified[(solved.allowance > _BLURRED * solved.primal) & (sizes <= TINY_ROWS)] = False
@@ -77,7 +82,7 @@ def try_path(
     if isinstance(features, Deformed) and features.is_worth_forming(len(Cs)):
         gram = features.formed
     if isinstance(gram, Gram):
-        source, effort, rounded_as = Source(gram.matrix), 5e6 + 40.0 * sizes**2, gram.source
+        source, effort, rounded_as = Source(gram.matrix), gram_effort(sizes), gram.source
     elif isinstance(features, Vectors):
         X, rounded_as = features.matrix, 0.0
         source, effort = linear_source(X, sizes), linear_effort(sizes, X.shape[1])
