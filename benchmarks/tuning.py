@@ -44,10 +44,10 @@ print(min(times), np.mean(model.test(np.array(X_test), np.array(y_test))[0][:, 0
 """
 
 
-def ours(data, grid):
+def ours(data, grid, prepare=None):
     methods, grids = {"SVM": lcfamily.SVM(kernel="rbf")}, {"SVM": grid}
     study = lcfamily.compare(
-        methods, {"data": data}, param_grids=grids, inner_cv=INNER, progress=False
+        methods, {"data": data}, param_grids=grids, inner_cv=INNER, prepare=prepare, progress=False
     )
     return study.folds.iloc[0]
 

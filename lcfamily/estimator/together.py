@@ -44,7 +44,7 @@ def fit_together(
     sizes = np.array([*map(len, rows)])
     intercept = np.array([place.intercept for _, place in problems])
     space = space.centred() if intercept.all() else space
-    source = _source(space, sizes[sizes <= largest], shared=whole and len(tasks) > 1)
+    source = _source(space, sizes[sizes <= largest], shared=whole and len(tasks) * len(Cs) > 1)
     if source is None:
         return None
 

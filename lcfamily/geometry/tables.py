@@ -59,7 +59,7 @@ def squared_distances(A: Matrix, B: Matrix, factor: float) -> tuple[Tiles, Array
 
         distances, norms = table.distances
         left, right = (numbers[:, None].astype(np.float64) for numbers in (rows, columns))
-        tiles = Tiles(left, right, partial(fetch, distances, factor), A is B)
+        tiles = Tiles(left, right, partial(fetch, distances, factor))  # cheaper than mirroring
         return tiles, norms[rows], float(norms[columns].max())
     return products.squared_distances(A, B, factor)
 

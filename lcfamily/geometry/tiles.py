@@ -11,6 +11,10 @@ from lcfamily.arrays import Array, Matrix
 
 # A tile of float64 values with this side fills half of a typical second-level cache.
 SIDE = 256
+# A tile whose side is a power of two is slow to transpose, as its columns share the cache's sets.
+_MIRRORED_SIDE = SIDE - 16
+# Values from so few columns wait for memory, which serves whole rows fastest.
+_CHEAP_COLUMNS = 4
 # With so few outputs, or so few columns in a group, a tile for each group saves nothing.
 _FEW_OUTPUTS, _SHORT_RUN = 8, 32
 
@@ -57,7 +61,13 @@ class Tiles:
             if self.symmetric and rows != columns:
                 K[columns, rows] = values.T
 
-        rows, columns = self._spans()
+        n, m = self.shape
+        if self.symmetric:
+            rows = columns = threads.spans(n, _MIRRORED_SIDE)
+        elif self.left.shape[1] <= _CHEAP_COLUMNS:
+            rows, columns = threads.spans(n, -(-(SIDE**2) // m)), [slice(0, m)]
+        else:
+            rows, columns = self._spans()
         tiles = [(r, c) for r in rows for c in columns if not self.symmetric or r.start <= c.start]
         threads.each(fill, tiles)
         return K

@@ -1,7 +1,8 @@
 """The grid search: choose among candidates by their scores on the inner folds.
 
 The leading candidate is scored on all folds early. Another is then dropped once perfect scores on
-its remaining folds could not make it win, so the choice is that of the full search.
+its remaining folds could not make it win, so the choice is that of the full search. The
+folds that the leader found hardest come first, since they drop the most.
 """
 
 import warnings
@@ -56,16 +57,18 @@ def choose(
             if error := fit if isinstance(fit, Exception) else error:
                 errors[place], running[place] = error, False
 
-    for fold in range(len(parts)):
-        score(range(len(candidates)), fold)
+    waiting = list(range(len(parts)))
+    for turn in range(len(parts)):
+        score(range(len(candidates)), fold := waiting.pop(0))
         kept.pop(fold, None)
         if scorers[name] is not None:  # a researcher's own score has no known ceiling
             continue
-        if fold < _LOOKS:
-            so_far = np.where(running, np.nansum(scores[:, : fold + 1], axis=1), -np.inf)
-            leaders = fitted_with(estimator, dict(enumerate(candidates)), int(so_far.argmax()))
-            for later in range(fold + 1, len(parts)):
-                score(leaders, later)
+        if turn < _LOOKS:
+            so_far = np.nansum(np.delete(scores, waiting, axis=1), axis=1)
+            leader = int(np.where(running, so_far, -np.inf).argmax())
+            for later in waiting:
+                score(fitted_with(estimator, dict(enumerate(candidates)), leader), later)
+            waiting = [waiting[k] for k in scores[leader, waiting].argsort(kind="stable")]
         running &= ~_beaten(scores, tried)
     if len(errors) == len(candidates):
         raise errors[0]

@@ -54,7 +54,7 @@ def test_the_choice_is_the_first_with_the_best_mean(right):
 
 
 def test_a_candidate_is_fitted_only_while_it_can_win():
-    best, means, n_fits = search([[2, 6, 6, 6], [5, 6, 6, 5], [4, 6, 6, 6], [5, 4, 6, 6]])
+    best, means, n_fits = search([[2, 6, 6, 6], [5, 6, 6, 5], [4, 6, 6, 6], [5, 6, 6, 4]])
     assert (best, n_fits) == (1, 1 + 4 + 1 + 2)
     assert np.isnan(means).tolist() == [True, False, True, True]
 
@@ -119,3 +119,7 @@ def test_each_c_is_fitted_where_a_joint_method_is_wrapped_for_several_labels():
     part, candidates = FoldData(X, X > 0, X, X > 0), {0: {"C": 0.1}, 1: {"C": 10.0}}
     fits = dict(fit_each(CrammerSinger(), candidates, part, 0))
     assert [fit.model().estimator.C for fit in fits.values()] == [0.1, 10.0]
+
+
+def test_the_leaders_hardest_fold_comes_first():
+    assert search([[6, 6, 6, 3], [5, 6, 6, 2]])[2] == 4 + 2
