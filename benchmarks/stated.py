@@ -37,7 +37,7 @@ def main():
         ours = best_time(lambda model=model, given=given: model.fit(**given), 0.5, 2)[0]
         line = f"{name:26} {model.plan_.form:10} {model.solver_:9} {model.n_iter_[0]:4} steps"
         line += f" {ours:7.2f} s  gap {model.certificate_.gap:.0e}"
-        if not (arguments.alone or model.plan_.form == "conic"):
+        if not arguments.alone:
             problem, start = model.primal(**given), time.perf_counter()
             value = problem.solve(solver="CLARABEL", ignore_dpp=True)
             theirs = time.perf_counter() - start

@@ -41,7 +41,7 @@ def objective(model, X, y, C):
     return beta @ f[model.support_] / 2 + C * np.maximum(1 - y * (f + model.intercept_), 0).sum()
 
 
-def fastest_accurate(ladder, prepare, X, y, C, optimum, cap):
+def fastest_accurate(ladder, prepare, X, y, C, optimum, cap, objective=objective):
     """The time of the first setting within `ACCURACY` of the optimum, or None if none is by `cap`.
 
     `prepare` takes a model and X, and gives the features to fit it on. It is timed too.
@@ -54,7 +54,7 @@ def fastest_accurate(ladder, prepare, X, y, C, optimum, cap):
             model.fit(features := prepare(model, X), y)
             seconds = time.perf_counter() - start
             pipe.send("fitted")
-            if objective(model, features, y, C) <= optimum * (1 + ACCURACY):
+            if objective(model, features, y, C) <= optimum + ACCURACY * abs(optimum):
                 if seconds < 1:
                     again = best_time(lambda model=model: model.fit(prepare(model, X), y), 1, 5)
                     seconds = min(seconds, again[0])

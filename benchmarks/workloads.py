@@ -47,6 +47,8 @@ def generated(kind, n, d):
         X = normalize(sparse.csr_matrix((np.log(columns + 2.0), (rows, columns)), shape=(n, d)))
         return X, noisy_labels(X @ random.normal(size=d), random)
     X = random.normal(size=(n, d))
+    if kind == "classes":
+        return X, np.argmax(X @ random.normal(size=(d, 5)) + random.normal(size=(n, 5)), axis=1)
     if kind == "curved":
         return X, noisy_labels(
             X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3:].mean(axis=1), random

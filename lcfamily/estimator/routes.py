@@ -8,6 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from lcfamily import threads
+from lcfamily.arrays import Array
 from lcfamily.estimator.conic import as_conic
 from lcfamily.estimator.fitted import BinaryFit
 from lcfamily.estimator.plan import Plan
@@ -16,16 +18,22 @@ from lcfamily.estimator.tasks import Starts
 from lcfamily.exceptions import NoOptimum
 from lcfamily.geometry import MetricRule
 from lcfamily.geometry.scatter import Scatter
-from lcfamily.geometry.spaces import LinearSpace, Space
+from lcfamily.geometry.spaces import KernelSpace, LinearSpace, Space
 from lcfamily.model import feasibility
 from lcfamily.model.bounds import Evaluation, Expansions
 from lcfamily.model.functions import UnknownFunction
 from lcfamily.model.hinge import HingeForm, hinge_form
+from lcfamily.model.lower import lower_bound
 from lcfamily.model.numeric import NotNative, NumericDual, require
 from lcfamily.model.separable import SeparableForm
 from lcfamily.model.statement import Statement
 from lcfamily.reductions.scatter import Reduction, plain, reduce, whitened
 from lcfamily.solvers import Canonical, Solver, separable
+
+# On so few points, an interior-point method is faster than the rounds that a norm takes.
+_FEW_POINTS = 200
+# From so many points, computing a kernel value once for all of a row's kinks is a gain.
+_MANY_POINTS = 1000
 
 
 @np.errstate(all="ignore")  # a point outside a domain, or far out, just gives no bound
@@ -35,9 +43,14 @@ def fit_stated(statement: Statement, solver: Solver, starts: Starts, number: int
     try:
         dual = NumericDual(statement)
         with suppress(NotNative):
-            return _as_hinge(statement, dual, hinge_form(dual), solver, starts, number)
+            hinge = hinge_form(dual)
+            if solver.chosen != "native" or not _repeats_a_large_kernel(hinge):
+                return _as_hinge(statement, dual, hinge, solver, starts, number)
         require(solver.chosen == "native", "another solver was asked for")
-        fit = _as_separable(statement, SeparableForm(dual, partial(_features, statement)), solver)
+        is_large = sum(f.n_points for f in statement.functions) > _FEW_POINTS
+        require(is_large or not (dual.balls and is_auto), "it has a norm, and few rows")
+        form = SeparableForm(dual, partial(_features, statement))
+        fit = _as_separable(statement, form, solver, starts, number)
     except NotNative as reason:
         if solver.chosen == "native" and not is_auto:
             raise ValueError(
@@ -57,6 +70,12 @@ def fit_stated(statement: Statement, solver: Solver, starts: Starts, number: int
     return fit
 
 
+def _repeats_a_large_kernel(form: HingeForm) -> bool:
+    f = form.function
+    is_kernel = isinstance(f.space, KernelSpace) and f.scatter is None and form.scatter is None
+    return is_kernel and form.loss.copies > 1 and f.n_points > _MANY_POINTS
+
+
 def _as_hinge(
     statement: Statement,
     dual: NumericDual,
@@ -65,7 +84,7 @@ def _as_hinge(
     starts: Starts,
     number: int,
 ) -> BinaryFit:
-    f, task, loss = form.function, statement.s.task, form.loss
+    f, loss = form.function, form.loss
     features, function, blend = _folded(statement, form)
     repeated = features if loss.copies == 1 else features.repeated(loss.copies)
     try:
@@ -90,11 +109,16 @@ def _as_hinge(
         solvers={result.solver},
         plan=Plan("hinge", "none" if is_plain else "scatter", solver.chosen),
     )
+    beta = (loss.y * alpha).reshape(loss.copies, -1).sum(axis=0)
+    return _with_support(statement, fit, u[~dual.squared], beta)
+
+
+def _with_support(statement: Statement, fit: BinaryFit, alpha: Array, beta: Array) -> BinaryFit:
+    """If the only function is Σ βᵢφᵢ over the training rows."""
+    [f], [used] = statement.functions, beta.nonzero()
     if f.domain is not statement.s.domain or len(f.evaluations) > 1:
         return fit
-    beta = (loss.y * alpha).reshape(loss.copies, -1).sum(axis=0)
-    [used] = beta.nonzero()
-    return fit._replace(alpha=u[~dual.squared], support=task.rows[used], multipliers=beta[used])
+    return fit._replace(alpha=alpha, support=statement.s.task.rows[used], multipliers=beta[used])
 
 
 def _folded(statement: Statement, form: HingeForm) -> Reduction:
@@ -108,32 +132,42 @@ def _folded(statement: Statement, form: HingeForm) -> Reduction:
     if form.scatter is not None:
         scatter = Scatter(form.scatter, f.n_points)
         return reduce(space, scatter, MetricRule(scatter_weight=1.0), np.ones(f.n_points))
-    return plain(space)
+    return f.plain if space is f.everywhere[0] else plain(space)
 
 
 def _features(statement: Statement, f: UnknownFunction, space: Space | None = None) -> Reduction:
     """Those in which the function's own norm is the plain one."""
     if f.metric is None or f.scatter is None:
-        return plain(f.everywhere[0])
+        return f.plain
     require(len(f.evaluations) == 1, "it has a metric and further points")
     reduction = reduce(space or f.everywhere[0], f.scatter, f.metric.rule, statement.s.data.weight)
     f.metric.warn_if_vanished(reduction.blend, statement.owner)
     return reduction
 
 
-def _as_separable(statement: Statement, form: SeparableForm, solver: Solver) -> BinaryFit:
-    budget, others = solver.budget(), statement.variables
-    beta, x, u = separable.solve(form.problem(), budget)
-    feasibility.move(others, np.zeros(sum(each.size for each in others)))
-    expansions, found = tidied(statement, form.expansions(beta, x), solver.tol)
-    bounds = found.certificate(form.lower(u))
-    budget.report(f"certified gap {bounds.gap:.1e}")
+def _as_separable(
+    statement: Statement, form: SeparableForm, solver: Solver, starts: dict, number: int
+) -> BinaryFit:
+    """The first attempt that is certified, or else the best."""
+    budget, best, place = solver.budget(), None, (number, -1)  # apart from the hinge's starts
     is_plain = all(f.scatter is None for f in statement.functions)
-    return fit_of(
-        statement, expansions, form.dual.by_name(~form.of_norm) | found.solution
-    )._replace(
-        certificates=[bounds],
-        n_iter=[max(int(budget.n_iter), 1)],
-        solvers={"native"},
-        plan=Plan("separable", "none" if is_plain else "scatter", "native"),
-    )
+    with threads.own_threads():
+        for problem, solution in separable.attempts(form.problem, starts.get(place), budget):
+            expansions = form.expansions(solution)
+            is_unique = problem.is_unique(solution)
+            expansions, found = tidied(statement, expansions, solver.tol, is_unique)
+            bounds = found.certificate(lower_bound(form, problem, solution.u))
+            if best is None or not bounds.gap > best.certificates[0].gap:
+                best = fit_of(
+                    statement, expansions, form.dual.by_name(~form.of_norm) | found.solution
+                )
+                best = best._replace(certificates=[bounds])
+                if (beta := problem.coefficients(solution.u)) is not None:
+                    best = _with_support(statement, best, solution.u, beta)
+            if bounds.gap <= solver.tol or bounds.is_zero:
+                starts[place] = solution
+                break
+    assert best is not None
+    budget.report(f"certified gap {best.certificates[0].gap:.1e}")
+    plan = Plan("separable", "none" if is_plain else "scatter", "native")
+    return best._replace(n_iter=[max(int(budget.n_iter), 1)], solvers={"native"}, plan=plan)

@@ -25,20 +25,24 @@ def expansions_of(statement: Statement) -> Expansions:
 
 
 def tidied(
-    statement: Statement, expansions: Expansions, tol: float
+    statement: Statement, expansions: Expansions, tol: float, is_unique: bool = False
 ) -> tuple[Expansions, Evaluation]:
-    """With tied intercepts centred, and with 0 for what is only rounding, if that costs nothing."""
+    """With tied intercepts centred, and with 0 for what is only rounding, if that costs nothing.
+
+    Ties are not looked for where the solution `is_unique`, and no function is near 0.
+    """
     found, stated, others = Evaluation.of(statement, expansions), statement.stated, {}
     if not expansions:
         return expansions, found
     scalars = [each for each in statement.variables if not each.shape]
-    ties = Ties(stated, max(np.abs(f.values.value).max() for f in expansions) or 1.0)
-    before = {f: f.b.value for f in expansions}
-    everything = ties.vanish([*scalars, *(leaf for f in expansions for leaf in f.leaves)])
-    vanished = {
-        f for f in expansions if everything or ties.vanish(f.leaves) or ties.vanish(f.slopes)
-    }
-    moved = not everything and ties.centre([each for each in stated.variables() if not each.shape])
+    before, vanished, moved = {f: f.b.value for f in expansions}, set(), False
+    if not is_unique:
+        ties = Ties(stated, max(np.abs(f.values.value).max() for f in expansions) or 1.0)
+        everything = ties.vanish([*scalars, *(leaf for f in expansions for leaf in f.leaves)])
+        vanished = {
+            f for f in expansions if everything or ties.vanish(f.leaves) or ties.vanish(f.slopes)
+        }
+        moved = not everything and ties.centre([x for x in stated.variables() if not x.shape])
     for f, (expansion, blend) in expansions.items():
         shift = f.b.value - before[f]
         others[f] = f.constant() if f in vanished else f.tidied(expansion, shift), blend

@@ -25,7 +25,9 @@ from lcfamily.model.affine import Affine
 from lcfamily.model.leaves import Named, Root, spectral
 from lcfamily.model.monomials import Monomial
 from lcfamily.model.relations import (
+    DualBall,
     Entropy,
+    Reciprocal,
     Square,
     nonnegative,
     positive,
@@ -111,7 +113,7 @@ def _norm(L: Lagrangian, atom: Any, W: Affine) -> bool:
         return cp.sum(cp.multiply(u.full(), z), **along) == cp.multiply(W.full(), atom)
 
     u = L.multiplier(z, False, atom.label)
-    L.require(lambda u, W: cp.pnorm(positive(u).full(), q, **along) <= W.expression(), u, W)
+    L.require(DualBall(q, **along), u, W)
     L.tie(aligned, u, W)
     L.push(z, u)
     return True
@@ -197,9 +199,8 @@ def _reciprocal(L: Lagrangian, atom: Any, W: Affine) -> bool:
     if (weight := W.monomial()) is None:
         return False
     z, u = atom.args[0], L.multiplier(atom, True, atom.label)
-    root = Monomial(-2.0, ((cp.sqrt(weight.expression()), 1),))
     L.require(nonnegative, u)
-    L.penalise(lambda u: weighted(root, cp.sqrt(u.full())), u)
+    L.penalise(Reciprocal(weight, -z), u)
     L.tie(lambda u: u.full() == W.expression() / cp.square(z), u)
     L.push(z, -u)
     return True
@@ -266,7 +267,7 @@ def _smooth(L: Lagrangian, atom: Any, W: Affine, slope: cp.Expression) -> tuple[
     z, (W, factor) = atom.args[0], _regular(W)
     u = L.multiplier(z, True, atom.label)
     L.require(nonnegative, u)
-    L.penalise(Entropy(type(atom).__name__, factor), u, W)
+    L.penalise(Entropy(type(atom).__name__, factor, z), u, W)
     pushed = u.times(factor)
     L.tie(lambda u, W: u.full() == cp.multiply(W.expression(), slope), pushed, W.times(factor))
     L.push(z, pushed)

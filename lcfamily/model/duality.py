@@ -68,12 +68,14 @@ class Dual(Lagrangian):
         self._name({leaf.name() for leaf in (*primal.variables(), *primal.parameters())})
 
     def problem(self) -> cp.Problem:
+        return cp.Problem(self.objective(), self.built_constraints() + self.equations())
+
+    def objective(self) -> cp.Maximize | cp.Minimize:
         gains = self.gain.times(Monomial(self.sign)).terms(apart=True)
         penalties = [piece() for piece in self.penalties if _is_used(piece)]
         terms = gains + [-each if self.sign > 0 else each for each in penalties]
         objective = reduce(add, terms) if terms else cp.Constant(0.0)
-        sense = cp.Maximize if self.sign > 0 else cp.Minimize
-        return cp.Problem(sense(objective), self.built_constraints() + self.equations())
+        return (cp.Maximize if self.sign > 0 else cp.Minimize)(objective)
 
     def built_constraints(self) -> list[cp.Constraint]:
         return _informative([piece() for piece in self.constraints])

@@ -19,13 +19,13 @@ from lcfamily.geometry import Data
 from lcfamily.geometry.functions import Function
 from lcfamily.geometry.metric import Blend
 from lcfamily.geometry.spaces import KernelSpace, LinearSpace, Space, feature_space
-from lcfamily.model.fitted import Domain
+from lcfamily.model.fitted import Domain, FittedFunction
 from lcfamily.model.leaves import Features, Points, Root, spectral
 from lcfamily.model.trees import CLASSES, FEATURES, POINTS, ROWS, Axis, variable
 from lcfamily.notation import symbols
 from lcfamily.reductions.measures import with_scatter
-from lcfamily.reductions.scatter import ScatterMetric
-from lcfamily.solvers.features import Rounded
+from lcfamily.reductions.scatter import Reduction, ScatterMetric, plain
+from lcfamily.solvers.features import ROUNDING, Rounded
 
 # An interior-point solver leaves about this share of the largest weight in one that should be 0.
 _NEGLIGIBLE = 1e-7
@@ -165,6 +165,11 @@ class UnknownFunction:
         return replace(space, X=arrays.stacked([space.X, *others])), domain
 
     @cached_property
+    def plain(self) -> Reduction:
+        """The features of those points, which keep the values that they last gave."""
+        return plain(self.everywhere[0])
+
+    @cached_property
     def coordinates(self) -> Coordinates:
         """With a kernel, w is in an orthonormal basis of the span of all the points."""
         space = self.everywhere[0]
@@ -222,18 +227,38 @@ class UnknownFunction:
         """
         domain, b = self.everywhere[1], self.b.value
         f = domain.own.fitted(function)
+        (values, error), squared = self._evaluate(function, f)
         for leaf, points, _ in self.evaluations:
-            leaf.save_value(f(points) - b)
-        error = max(f.rounding(each.points) for each in self.evaluations)
-        spoilt = 0.0 if f.kernel.kind == "linear" else error * np.abs(f.coef).sum()
-        squared = Rounded(f.squared_norm(domain.pool), spoilt)
+            own, values = np.split(values, [points.shape[0]])
+            leaf.save_value(own - b)
         if self.scatter is not None:
-            values = Rounded(self.evaluations[0].leaf.value + b - f.b, error)
-            squared = with_scatter(squared, values, self.scatter, blend)
+            on_rows = Rounded(self.evaluations[0].leaf.value + b - f.b, error)
+            squared = with_scatter(squared, on_rows, self.scatter, blend)
         self.size.save_value(np.full(self.size.shape, np.sqrt(sum(squared) / self.size.size)))
         if self.weights is not None:
             self.weights.save_value(f.w)
         return float(np.sqrt(squared.value)), error
+
+    def _evaluate(self, function: Any, f: FittedFunction) -> tuple[Rounded, Rounded]:
+        """Its values on all the points, and its plain squared norm.
+
+        The `plain` features give them where a solver has had those, and may know them already.
+        """
+        space, domain = self.everywhere
+        is_kernel = isinstance(space, KernelSpace) and domain.kernel.is_standard
+        if "plain" not in vars(self) or self.columns or not (is_kernel or self.is_explicit):
+            values = np.concatenate([f(each.points) for each in self.evaluations])
+            error = max(f.rounding(each.points) for each in self.evaluations)
+            spoilt = 0.0 if f.kernel.kind == "linear" else error * np.abs(f.coef).sum()
+            return Rounded(values, error), Rounded(f.squared_norm(domain.pool), spoilt)
+        if isinstance(space, KernelSpace):
+            point = np.zeros(len(space.rows))
+            point[space.rows.searchsorted(function.terms)] = function.coef
+        (values, errors), (squared, spoilt) = self.plain.features.evaluate(
+            point if is_kernel else f.w
+        )
+        error = float(np.max(errors) + ROUNDING * abs(f.b))
+        return Rounded(values + f.b, error), Rounded(max(squared, 0.0), spoilt)
 
     def _root(self, X: Matrix, units: Array | None) -> tuple[cp.Expression | None, Blend]:
         """F, for which the squared norm is ‖Fw‖², unless that is ‖w‖²."""

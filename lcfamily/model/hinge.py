@@ -15,7 +15,8 @@ from lcfamily.geometry.metric import Metric
 from lcfamily.geometry.spaces import LinearSpace
 from lcfamily.model.functions import UnknownFunction
 from lcfamily.model.leaves import spectral
-from lcfamily.model.numeric import Map, NumericDual, require
+from lcfamily.model.maps import Map
+from lcfamily.model.numeric import NumericDual, require
 from lcfamily.solvers import Loss
 
 # Sums that agree to this share of their terms are equal but for rounding.
@@ -45,15 +46,18 @@ class HingeForm:
 
 def hinge_form(dual: NumericDual) -> HingeForm:
     """Or `NotNative`."""
-    require(len(dual.values) == 1, "it has several functions")
+    require(len(dual.on_size) == 1, "it has several functions")
+    is_square = np.isinf(dual.lo) & np.isinf(dual.hi) & (dual.slope == 0)
+    is_boxed = not (
+        dual.smooth or dual.simplices or dual.balls or any(f.columns for f in dual.on_size)
+    )
+    require(is_boxed and is_square[dual.squared].all(), "its loss is not piecewise linear")
     [(f, values)], free = dual.values.items(), {x.id: on for x, on in dual.free}
     require(f.scatter is None or len(f.evaluations) == 1, "it has a metric and further points")
     if f.has_intercept:
         on_b = free.pop(f.b.id, Map(sparse.csc_array((1, len(dual.lo))), np.zeros(1)))
         require(_is_free(on_b, values), "its intercept is not free")
     require(not free, "it has further free variables")
-    is_square = np.isinf(dual.lo) & np.isinf(dual.hi) & (dual.slope == 0)
-    require(is_square[dual.squared].all() and not dual.smooth, "its loss is not piecewise linear")
     scale, scatter, metric = _regulariser(dual, f)
     loss, reading, rest = _loss(dual, values, scale)
     return HingeForm(f, loss, scale, scatter, metric, reading, rest)

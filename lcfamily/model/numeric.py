@@ -3,7 +3,8 @@
 The functions' leaves stay opaque, so no kernel matrix enters. The native routes start from this.
 """
 
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -12,12 +13,13 @@ from scipy import sparse
 from lcfamily.arrays import Array, Matrix
 from lcfamily.model.affine import Affine
 from lcfamily.model.duality import Dual
-from lcfamily.model.feasibility import Linearised, flat, move
+from lcfamily.model.feasibility import flat, move
 from lcfamily.model.functions import UnknownFunction
-from lcfamily.model.relations import Entropy, Square, nonnegative
+from lcfamily.model.maps import Map
+from lcfamily.model.relations import DualBall, Entropy, Reciprocal, Square, nonnegative, zero
 from lcfamily.model.statement import Statement
-from lcfamily.model.trees import jacobian
-from lcfamily.solvers.separable import Smooth
+from lcfamily.solvers.separable.losses import ATOMS, Simplex, Smooth
+from lcfamily.solvers.separable.problem import Ball
 
 # Up to this many scalars, such as a margin ρ, keep their equations. More are a loop's slacks.
 _MOST_SCALARS = 8
@@ -32,13 +34,6 @@ def require(condition: object, otherwise: str) -> None:
         raise NotNative(otherwise)
 
 
-class Map(NamedTuple):
-    """matrix @ u + constant, for all the multipliers as one vector u."""
-
-    matrix: Matrix
-    constant: Array
-
-
 class NumericDual:
     """maximise `slope`·u + `offset` less the multipliers' costs, over lo ≤ u ≤ hi.
 
@@ -47,21 +42,20 @@ class NumericDual:
         free: the other variables that have an equation, with the weight that u puts on each.
         root, squared: the primal's squares are ½‖root z‖², for the vector z that u multiplies.
             They use the `squared` entries.
-        smooth: the entries whose cost is an entropy.
+        smooth, arguments: the entries whose cost is an entropy or a root, and their losses' own.
+        simplices, balls: the constraints that a row's maximum and a norm give.
     """
 
     def __init__(self, statement: Statement) -> None:
-        functions, self._stated = statement.functions, statement.stated
+        self.statement, functions, self._stated = statement, statement.functions, statement.stated
         require(functions, "it has no function")
-        require(not any(f.columns for f in functions), "it has several functions as one")
         self._opaque = [each.leaf for f in functions for each in f.evaluations]
         scalars = [each for each in statement.variables if not each.shape]
         kept = [leaf for f in functions for leaf in f.leaves]
         self.dual = Dual(self._stated, kept + scalars * (len(scalars) <= _MOST_SCALARS), True)
         self.variables = [each.variable for each in self.dual.multipliers]
-        self.set(np.zeros(sum(each.size for each in self.variables)))
-        self._read_box()
         self._read_costs()
+        self._read_constraints()
         self._read_equations(functions)
 
     def set(self, u: Array) -> None:
@@ -76,51 +70,126 @@ class NumericDual:
         found = {each.name: values[each.number] for each in named if each.number in values}
         return found | {name: each.full().value for name, each in self.dual.labelled.items()}
 
-    def _read_box(self) -> None:
-        is_linear = all(piece.build is nonnegative for piece in self.dual.constraints)
-        require(is_linear, "it has a norm, a cone or a maximum over rows")
-        limits = Linearised.of(self.dual.built_constraints(), self.variables)
-        is_void = (np.diff(limits.matrix.indptr) == 0) & (limits.residual <= 0)
-        require((limits.is_bound | is_void).all(), "its multipliers are tied to each other")
-        self.lo, self.hi = limits.bounds()
+    def _read_constraints(self) -> None:
+        m, pieces = len(self.slope), self.dual.constraints
+        self.lo, self.hi = np.full(m, -np.inf), np.full(m, np.inf)
+        self.balls: list[Ball] = []
+        for build, arguments in pieces:
+            if build is nonnegative:
+                self._bound(*self.numbers(*arguments))
+            elif isinstance(build, DualBall):
+                self._ball(build, *arguments)
+            else:
+                require(build is zero, "it has a cone")
+        sums = [self.numbers(*arguments) for build, arguments in pieces if build is zero]
+        self.simplices = [self._simplex(*each) for each in sums]
+
+    def _bound(self, J: Matrix, constant: Array) -> None:
+        counts = np.bincount(J.indices, minlength=len(constant))
+        is_apart = counts.max(initial=0) <= 1 and (constant[counts == 0] >= 0).all()
+        require(is_apart, "its multipliers are tied to each other")
+        entries, limit = _entries(J), -constant[J.indices] / J.data + 0.0
+        for tighten, side, own in (
+            (np.maximum, self.lo, J.data > 0),
+            (np.minimum, self.hi, J.data < 0),
+        ):
+            if own.any():
+                tighten.at(side, entries[own], limit[own])
+
+    def _ball(self, ball: DualBall, u: Affine, W: Affine) -> None:
+        (J, shift), (radius, constant) = self.numbers(u), self.numbers(W)
+        require(
+            ball.q == 2 and len(constant) == 1, "it has norms of rows, or a norm other than 1 or 2"
+        )
+        require(_selects(J, shift) and (np.abs(J.data) == 1).all(), "a norm joins several terms")
+        self.balls.append(Ball(_entries(J), radius.toarray()[0], float(constant[0])))
+
+    def _simplex(self, J: Matrix, constant: Array) -> Simplex:
+        entries, counts = _entries(J), np.bincount(J.indices, minlength=len(constant))
+        is_plain = (J.data == 1).all() and np.diff(J.indptr).max() == 1 and not np.ptp(counts)
+        is_plain &= not self.lo[entries].any() and np.isinf(self.hi[entries]).all()
+        require(is_plain and (constant <= 0).all(), "its multipliers are tied to each other")
+        members = entries[J.indices.argsort(kind="stable")].reshape(len(constant), -1)
+        return Simplex(members, -constant, bool(self._shared[entries].any()))
 
     def _read_costs(self) -> None:
-        gain, m = self._numbers(self.dual.gain), len(self.lo)
+        gain = self.numbers(self.dual.gain)
         self.slope, self.offset = gain.matrix.toarray()[0], float(gain.constant[0])
-        roots, self.squared, uses = [sparse.csr_array((0, m))], np.zeros(m, bool), np.zeros(m)
+        m = len(self.slope)
+        roots, (self.squared, self._shared, used) = (
+            [sparse.csr_array((0, m))],
+            np.zeros((3, m), bool),
+        )
         self.smooth: list[Smooth] = []
-        for cost, arguments in self.dual.penalties:
-            J, constant = self._numbers(arguments[0])
-            uses, J = uses + np.diff(J.indptr), J.tocsr()
-            selects = not constant.any() and (np.diff(J.indptr) == 1).all()
-            require(selects and uses.max() <= 1, "a loss joins several of its multipliers")
+        self.arguments: list[cp.Expression] = []
+        for cost, (u, *W) in self.dual.penalties:
+            J, constant = self.numbers(u)
+            entries = _entries(J)
+            require(
+                _selects(J, constant) and not used[entries].any(),
+                "a loss joins several of its multipliers",
+            )
+            used[entries] = True
             if isinstance(cost, Square):
-                roots.append(_root(cost, J))
-                self.squared[J.indices] = True
-            elif isinstance(cost, Entropy) and cost.is_plain(*arguments) and (J.data == 1).all():
-                weight = flat([arguments[1].full().value])
-                self.smooth.append(Smooth(J.indices, weight, cost.is_logistic))
+                roots.append(_root(cost, J.tocsr()))
+                self.squared[entries] = True
+                continue
+            unknown = "it has a loss that no native solver knows"
+            require(isinstance(cost, Entropy | Reciprocal) and (J.data == 1).all(), unknown)
+            assert isinstance(cost, Entropy | Reciprocal)
+            require(
+                isinstance(cost, Reciprocal) or not (cost.factor.has_zero or W[0].multipliers),
+                unknown,
+            )
+            given = cost.weight if isinstance(cost, Reciprocal) else W[0]
+            weight = np.broadcast_to(given.expression().value, u.shape).ravel("F")
+            require(weight.all() and (np.diff(J.indices) == 1).all(), unknown)
+            if cost.atom in ATOMS:
+                self.smooth.append(
+                    Smooth(slice(entries[0], entries[-1] + 1), weight, ATOMS[cost.atom])
+                )
+                self.arguments.append(cost.argument)
             else:
-                raise NotNative("it has a loss that no native solver knows")
+                self._shared[entries] = True
         self.root = sparse.vstack(roots, format="csr")
 
     def _read_equations(self, functions: list[UnknownFunction]) -> None:
         equations = dict(self.dual.stationarity)
 
-        def on(*leaves: cp.Variable) -> Map:
-            found = (equations.pop(each.id, (each, Affine(each.shape))) for each in leaves)
-            return self._numbers(*(affine for _, affine in found))
+        def on(leaf: cp.Variable) -> Affine:
+            return equations.pop(leaf.id, (leaf, Affine(leaf.shape)))[1]
 
-        self.values = {f: on(*(each.leaf for each in f.evaluations)) for f in functions}
-        self.size = {f: on(f.size) for f in functions}
+        self.on_values = {f: [on(each.leaf) for each in f.evaluations] for f in functions}
+        self.on_size = {f: on(f.size) for f in functions}
         is_opaque = not any(f.weights is not None and f.weights.id in equations for f in functions)
         require(is_opaque, "it has both a metric and a term in w")
-        self.free = [(variable, on(variable)) for variable, _ in [*equations.values()]]
+        self.on_free = [*equations.values()]
 
-    def _numbers(self, *affines: Affine) -> Map:
-        expressions = [each.full() for each in affines]
-        matrix = sparse.vstack([jacobian(each, self.variables) for each in expressions], "csc")
-        return Map(matrix, flat([each.value for each in expressions]))
+    def numbers(self, *affines: Affine) -> Map:
+        return Map.of(affines, self.dual.multipliers)
+
+    @cached_property
+    def values(self) -> dict[UnknownFunction, Map]:
+        return {f: self.numbers(*own) for f, own in self.on_values.items()}
+
+    @cached_property
+    def size(self) -> dict[UnknownFunction, Map]:
+        return {f: self.numbers(own) for f, own in self.on_size.items()}
+
+    @cached_property
+    def free(self) -> list[tuple[cp.Variable, Map]]:
+        return [(variable, self.numbers(own)) for variable, own in self.on_free]
+
+
+def _entries(J: Matrix) -> Array:
+    """The column of each stored value."""
+    return np.arange(J.shape[1]).repeat(np.diff(J.indptr))
+
+
+def _selects(J: Matrix, constant: Array) -> bool:
+    """Whether each entry of this map is a multiple of its own multiplier."""
+    is_single = (np.bincount(J.indices, minlength=len(constant)) == 1).all()
+    return bool(is_single and np.diff(J.indptr).max() <= 1 and not constant.any())
 
 
 def _root(square: Square, selection: Matrix) -> Matrix:

@@ -78,6 +78,7 @@ class Entropy:
 
     atom: str
     factor: Monomial
+    argument: cp.Expression
 
     def __call__(self, u: Affine, W: Affine) -> cp.Expression:
         terms = cp.rel_entr(u.full(), W.full())
@@ -89,9 +90,30 @@ class Entropy:
     def is_logistic(self) -> bool:
         return self.atom == "logistic"
 
-    def is_plain(self, u: Affine, W: Affine) -> bool:
-        """Whether each multiplier is by itself, under a constant weight."""
-        return self.atom != "log_sum_exp" and not (self.factor.has_zero or W.multipliers)
+
+@dataclass(frozen=True, eq=False)
+class Reciprocal:
+    """−2 Σ √(uW), the conjugate of W/z, where the `argument` is −z."""
+
+    weight: Monomial
+    argument: cp.Expression
+    atom = "inv_pos"
+
+    def __call__(self, u: Affine) -> cp.Expression:
+        root = Monomial(-2.0, ((cp.sqrt(self.weight.expression()), 1),))
+        return weighted(root, cp.sqrt(u.full()))
+
+
+@dataclass(frozen=True, eq=False)
+class DualBall:
+    """‖u‖ ≤ W in the q-norm, along an `axis` or over all entries."""
+
+    q: float
+    axis: int | None
+    keepdims: bool
+
+    def __call__(self, u: Affine, W: Affine) -> cp.Constraint:
+        return cp.pnorm(positive(u).full(), self.q, self.axis, self.keepdims) <= W.expression()
 
 
 def times_power(u: Affine, metric: Root, p: float) -> Affine:

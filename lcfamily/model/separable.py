@@ -1,154 +1,193 @@
-"""A stated problem as the `Separable` one, and the lower bound at that one's multipliers."""
+"""A stated problem as the `Separable` one, and that one's solution as functions."""
 
 from collections.abc import Callable
+from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from lcfamily import arrays
-from lcfamily.arrays import Array, Matrix
-from lcfamily.geometry.spaces import LinearSpace
+from lcfamily.arrays import Array
+from lcfamily.geometry.spaces import KernelSpace, LinearSpace
 from lcfamily.model import feasibility
-from lcfamily.model.bounds import MARGIN, Expansions, Side
+from lcfamily.model.bounds import MARGIN, Expansions
+from lcfamily.model.cones import as_inequality
 from lcfamily.model.functions import UnknownFunction
-from lcfamily.model.numeric import Map, NumericDual, require
-from lcfamily.model.relations import zero
+from lcfamily.model.numeric import NumericDual, require
 from lcfamily.reductions.scatter import Reduction
-from lcfamily.solvers.features import Gram, Vectors
-from lcfamily.solvers.separable import Separable
+from lcfamily.solvers.features import Gram, Kernelised, Vectors
+from lcfamily.solvers.separable.problem import Separable, Solution, Unknown
 
 # A Newton step holds a square matrix with a row for each plain variable, up to this many.
 _MOST_VARIABLES = 2000
-# Wider rows than that go by their Gram matrix, up to this many.
+# Rows that are wider than they are many go by their Gram matrix, up to this many.
 _MOST_WIDE_ROWS = 4000
 
 
-class _Part(NamedTuple):
-    """A function with the term ½ `scale` ‖w‖², whose w is a plain variable if it has `rows`.
-
-    `values` and `size` give the weight on its values and on w, without that term's multipliers.
-    """
+class Part(NamedTuple):
+    """A function, the features in which its norm is plain, and what the solver is given of it."""
 
     function: UnknownFunction
     reduction: Reduction
-    scale: float
-    rows: Matrix | None
-    values: Map
-    size: Map
+    unknown: Unknown
 
 
 class SeparableForm:
-    """Or `NotNative`. `reduce` gives a function's features, in which its norm is the plain one."""
+    """Or `NotNative`. `reduce` gives a function's features, in which its norm is the plain one.
+
+    Attributes:
+        of_norm: the multipliers of ‖w‖ and ‖w‖², which the solver is not given.
+        balls: those of the `dual`, each with the function whose norm it is, if any.
+    """
 
     def __init__(self, dual: NumericDual, reduce: Callable[[UnknownFunction], Reduction]) -> None:
         self.dual, root = dual, dual.root
         require((np.diff(root.indptr) == 1).all(), "it has a quadratic form in a matrix")
         self.d = np.zeros(len(dual.lo))
         self.d[root.indices] = root.data**-2
-        n_plain = sum(variable.size for variable, _ in dual.free)
+        n_plain = sum(variable.size for variable, _ in dual.on_free)
         require(n_plain <= _MOST_VARIABLES, "it has too many further variables")
-        weighed = sum(np.diff(each.matrix.indptr) for each in dual.values.values())
-        weighed += sum(np.diff(each.matrix.indptr) for _, each in dual.free)
-        weighed += sum(np.diff(each.matrix.indptr) for each in dual.size.values())
-        unbounded = np.isinf(dual.lo) & np.isinf(dual.hi) & (dual.slope == 0)
-        self.of_norm = np.zeros(len(self.d), dtype=bool)
-        scales = [self._scale(f, dual.squared & unbounded & (weighed == 1)) for f in dual.size]
-        self.parts = [self._part(*each, reduce) for each in zip(dual.size, scales, strict=True)]
+        is_bounded = (
+            np.isfinite(dual.hi[each.entries]).all() for each in dual.smooth if each.atom.has_pole
+        )
+        require(all(is_bounded), "it has a loss that no native solver knows")
+        require(
+            all(len(f.evaluations) == 1 for f in dual.on_size if f.columns),
+            "it has several functions as one, at further points",
+        )
+        affines = [each for f, own in dual.on_values.items() for each in (*own, dual.on_size[f])]
+        self._map = dual.numbers(*affines, *(own for _, own in dual.on_free))
+        unbounded = np.isinf(dual.lo) & np.isinf(dual.hi)
+        for ball in dual.balls:
+            is_own = unbounded[ball.entries].all() and not self.d[ball.entries].any()
+            require(is_own, "a norm joins several terms")
+        self.of_norm, self.balls, self._kept = (
+            np.zeros(len(self.d), bool),
+            list(dual.balls),
+            np.ones(len(self._map.constant), bool),
+        )
+        is_lone = unbounded & (dual.slope == 0) & (np.diff(self._map.matrix.indptr) == 1)
+        sizes, scales, start = [], [], 0
+        for number, f in enumerate(dual.on_size):
+            start += f.n_points * prod(f.columns)
+            sizes.append(slice(start, start := start + f.size.size))
+            scales.append(self._scale(number, sizes[-1], is_lone))
+        self.parts = [
+            self._part(*each, reduce) for each in zip(dual.on_size, sizes, scales, strict=True)
+        ]
 
-    def _scale(self, f: UnknownFunction, is_square: Array) -> float:
-        """Of ½‖w‖², whose multipliers are marked."""
-        N = self.dual.size[f].matrix
-        own = is_square & (np.diff(N.indptr) == 1)
-        scales = N[:, own].power(2) @ (1 / self.d[own])
-        require(0 < scales.max() <= scales.min() * (1 + 1e-12), "it has no term in a squared norm")
-        self.of_norm |= own
+    def _scale(self, number: int, size: slice, is_lone: Array) -> float:
+        """Of ½‖w‖². Marks its multipliers, and those of ‖w‖, which weigh `size` of y alone."""
+        A, length = self._map.matrix, size.stop - size.start
+        [lone] = is_lone.nonzero()
+        rows, coef = A.indices[A.indptr[lone]] - size.start, A.data[A.indptr[lone]]
+        lone, rows, coef = (each[(rows >= 0) & (rows < length)] for each in (lone, rows, coef))
+        squared = self.dual.squared[lone]
+        scales = np.bincount(rows[squared], coef[squared] ** 2 / self.d[lone[squared]], length)
+        self.of_norm[lone[squared]], has_norm = True, False
+        for k, ball in enumerate(self.balls):
+            own = np.isin(lone, ball.entries)
+            is_whole = own.sum() == len(ball.entries) == len(np.unique(rows[own])) == length
+            if is_whole and not np.ptp(np.abs(coef[own])):
+                self.balls[k] = ball._replace(function=number, factor=abs(coef[own][0]))
+                self.of_norm[ball.entries] = has_norm = True
+        is_round = scales.max() <= scales.min() * (1 + 1e-12)
+        require(is_round and (has_norm or scales.any()), "it has no term in a norm of w")
         return float(scales.mean())
 
-    def _part(self, f: UnknownFunction, scale: float, reduce: Callable) -> _Part:
-        values, (N, tilt), space = self.dual.values[f], self.dual.size[f], f.everywhere[0]
-        size = Map(sparse.csc_array(N * ~self.of_norm), tilt)
-        n, d = space.X.shape if isinstance(space, LinearSpace) else (f.n_points, np.inf)
-        in_w = size.matrix.count_nonzero() or tilt.any()
-        is_narrow = d <= (_MOST_VARIABLES if in_w else min(n, _MOST_VARIABLES))
-        is_wide = in_w or (d < np.inf and n > _MOST_WIDE_ROWS)
-        require(is_narrow or not is_wide, "it has too many features")
+    def _part(self, f: UnknownFunction, size: slice, scale: float, reduce: Callable) -> Part:
+        (A, a), dual, space = self._map, self.dual, f.everywhere[0]
+        weighs = (
+            np.repeat(~self.of_norm, np.diff(A.indptr))
+            & (size.start <= A.indices)
+            & (A.indices < size.stop)
+        )
+        in_w = weighs.any() or a[size].any()
+        require(f.size is f.weights or not in_w, "it has a term that no native solver knows")
         reduction = reduce(f)
-        if is_narrow and isinstance(reduction.features, Vectors):
-            return _Part(f, reduction, scale, reduction.features.matrix, values, size)
-        if f.scatter is None:
-            reduction = Reduction(Gram(space.gram()), space.expansion)
-        return _Part(f, reduction, scale, None, values, size)
+        features, n = reduction.features, f.n_points
+        is_explicit = isinstance(features, Vectors) and (
+            in_w or n > _MOST_WIDE_ROWS or features.matrix.shape[1] <= min(n, _MOST_VARIABLES)
+        )
+        is_explicit &= isinstance(space, LinearSpace)
+        # These read most of the kernel's values many times.
+        is_dense = dual.smooth or dual.simplices or dual.balls or self.d[~self.of_norm].any()
+        if isinstance(features, Kernelised) and isinstance(space, KernelSpace):
+            features = (
+                Gram(space.gram()) if is_dense and n <= space.matrix.most_stored else features
+            )
+            reduction = f.plain = reduction._replace(features=features)
+        elif not (is_explicit or isinstance(features, Gram)):
+            features = Gram(features.gram())
+        unknown = Unknown(features, scale, prod(f.columns))
+        if f.size is not f.weights or not is_explicit:  # y has the weights of its features, if any
+            self._kept[size] = False
+        return Part(f, reduction, unknown)
 
+    @cached_property
     def problem(self) -> Separable:
-        dual, rest = self.dual, ~self.of_norm
-        by_gram = [part for part in self.parts if part.rows is None]
-        # Scaling a function's values makes its norm plain, and lets functions share one matrix.
-        on_v = [Map(*(each / np.sqrt(part.scale) for each in part.values)) for part in by_gram]
-        on_v.append(Map(sparse.csc_array((0, len(rest))), np.zeros(0)))
-        explicit = [part for part in self.parts if part.rows is not None]
-        on_x = [*map(_on_weights, explicit), *(each for _, each in dual.free), on_v[-1]]
-        ridge = [
-            np.full(len(on.constant), part.scale) for on, part in zip(on_x, explicit, strict=False)
+        dual, rest, (A, a) = self.dual, ~self.of_norm, self._map
+        place, start, rows = rest.cumsum() - 1, 0, []
+        for f, _, unknown in self.parts:
+            start += unknown.n_values
+            rows += [
+                np.ones(unknown.n_values, bool),
+                np.full(unknown.n_weights, f.size is f.weights),
+            ]
+        has_row = np.concatenate([*rows, np.ones(sum(x.size for x, _ in dual.on_free), bool)])
+        in_y, constant = np.zeros(len(a), dtype=A.indices.dtype), np.zeros(len(has_row))
+        in_y[self._kept], constant[has_row] = has_row.nonzero()[0], a[self._kept]
+        A = A[:, rest]
+        balls = [
+            ball._replace(entries=place[ball.entries[rest[ball.entries]]], radius=ball.radius[rest])
+            for ball in self.balls
         ]
-        E = [each.matrix[:, rest] for each in on_x]
-        is_dense = any(isinstance(each, np.ndarray) for each in E)
-        e, place = np.concatenate([each.constant for each in on_x]), rest.cumsum() - 1
         return Separable(
-            grams=[part.reduction.features.gram() for part in by_gram],
-            B=sparse.vstack([each.matrix for each in on_v], "csc")[:, rest],
-            c=np.concatenate([each.constant for each in on_v]),
-            E=np.vstack([*map(arrays.dense, E)]) if is_dense else sparse.vstack(E, "csc"),
-            e=e,
-            ridge=np.pad(weights := feasibility.flat(ridge), (0, len(e) - len(weights))),
-            p=dual.slope[rest],
-            lo=dual.lo[rest],
-            hi=dual.hi[rest],
-            d=self.d[rest],
-            smooth=[each._replace(entries=place[each.entries]) for each in dual.smooth],
+            [part.unknown for part in self.parts],
+            sparse.csc_array((A.data, in_y[A.indices], A.indptr), (len(constant), A.shape[1])),
+            constant,
+            dual.slope[rest],
+            dual.lo[rest],
+            dual.hi[rest],
+            self.d[rest],
+            dual.offset,
+            [each.take(rest) for each in dual.smooth],
+            [each.take(rest) for each in dual.simplices],
+            balls,
         )
 
-    def expansions(self, beta: Array, x: Array) -> Expansions:
+    def expansions(self, solution: Solution) -> Expansions:
         """The functions of a solution, whose other variables take their values."""
-        points = {}
-        for f, reduction, scale, rows, values, _ in self.parts:
-            if rows is None:
-                own, beta = np.split(beta, [len(values.constant)])
-                points[f] = reduction.features.point(own / np.sqrt(scale))
-            else:
-                points[f], x = np.split(x, [rows.shape[1]])
-        for variable in (each for f in points for each in f.b.variables()):
-            variable.save_value(np.zeros(()))
-        feasibility.move([variable for variable, _ in self.dual.free], x)
-        return {
-            f: (reduction.function(points[f], float(f.b.value)), reduction.blend)
-            for f, reduction, *_ in self.parts
-        }
+        statement, problem, found = self.dual.statement, self.problem, {}
+        intercepts = [each for f, *_ in self.parts for each in f.b.variables()]
+        others = [*statement.variables, *intercepts]
+        feasibility.move(others, np.zeros(sum(each.size for each in others)))
+        feasibility.move([x for x, _ in self.dual.on_free], solution.point[problem.plain])
+        ids = {each.id for each in others}
+        among_them = [
+            each for each in statement.stated.constraints if {x.id for x in each.variables()} <= ids
+        ]
+        if among_them:
+            feasibility.restore(list(map(as_inequality, among_them)), others, MARGIN)
+        for (f, reduction, unknown), at in zip(self.parts, problem.places, strict=True):
+            points = solution.point[at.point].reshape(unknown.count, -1)
+            if not unknown.n_weights:
+                points = np.array(list(map(reduction.features.point, points)))
+            own = list(map(reduction.function, points, np.ravel(f.b.value).tolist()))
+            found[f] = own if f.columns else own[0], reduction.blend
+        self._settle_slacks(found, solution.u)
+        return found
 
-    def lower(self, u: Array) -> Side:
-        """The derived dual at these multipliers, made feasible, with ‖Σβφ‖² from the features."""
-        dual, derived, whole = self.dual, self.dual.dual, np.zeros(len(self.d))
-        whole[~self.of_norm] = u
-        dual.set(whole)
-        equations = [zero(derived.stationarity[variable.id][1]) for variable, _ in dual.free]
-        problem = cp.Problem(derived.problem().objective, derived.built_constraints() + equations)
-        feasibility.restore(feasibility.constraints_of(problem), dual.variables, MARGIN)
-        side, u = Side.at_values(problem), feasibility.point(dual.variables)
-        for part in self.parts:
-            beta, direct = (matrix @ u + constant for matrix, constant in (part.values, part.size))
-            squared, error = part.reduction.features.squared_norm_of_sum(beta)
-            if direct.any():
-                w = part.reduction.features.point(beta)
-                squared, error = np.sum((w + direct) ** 2), 2 * error
-            value = side.value - squared / (2 * part.scale)
-            side = side._replace(value=value, rounding=side.rounding + error / part.scale)
-        return side
-
-
-def _on_weights(part: _Part) -> Map:
-    """The weight that the multipliers put on w, through the values and directly."""
-    (B, c), (N, tilt), X = part.values, part.size, part.rows
-    matrix, constant = (B.T @ X).T, c @ X
-    has_own = part.function.size is part.function.weights
-    return Map(matrix + N, constant + tilt) if has_own else Map(matrix, constant)
+    def _settle_slacks(self, expansions: Expansions, u: Array) -> None:
+        """A slack inside a smooth loss brings its argument down to where the multiplier says."""
+        statement, problem, limits = self.dual.statement, self.problem, []
+        slacks = {x.id for x in statement.variables} - {x.id for x, _ in self.dual.on_free}
+        for (own, weight, atom), z in zip(problem.smooth, self.dual.arguments, strict=True):
+            if slacks & {x.id for x in z.variables()} and (held := u[own] >= problem.hi[own]).any():
+                limits.append(cp.vec(z, "F")[held] <= atom.argument((u[own] / weight)[held]))
+        if limits:
+            for f, (expansion, blend) in expansions.items():
+                f.adopt(expansion, blend)
+            feasibility.restore(limits, statement.variables, MARGIN)

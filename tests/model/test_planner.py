@@ -172,8 +172,8 @@ def test_wide_and_sparse_rows_go_there_too():
 @pytest.mark.parametrize(
     ("way", "reason"),
     [
-        (lambda s, f, m: minimise(cp.sum_squares(f.w[:2]) + hinge(m)), "no term in a squared norm"),
-        (lambda s, f, m: minimise(f.norm + hinge(m)), "a norm"),
+        (lambda s, f, m: minimise(cp.sum_squares(f.w[:2]) + hinge(m)), "no term in a norm of w"),
+        (lambda s, f, m: minimise(cp.norm(f.w, 3) + hinge(m)), "a norm other than 1 or 2"),
         (lambda s, f, m: minimise(f.squared_norm + cp.sum(cp.inv_pos(m + 5))), "a loss that no"),
     ],
 )
@@ -187,7 +187,7 @@ def test_the_rest_goes_to_clarabel_and_says_why(way, reason):
 
 
 def test_clarabel_gives_a_second_opinion_where_newtons_method_fails(monkeypatch):
-    monkeypatch.setattr("lcfamily.solvers.separable._MOST_STEPS", 1)
+    monkeypatch.setattr("lcfamily.solvers.separable.newton._MOST_STEPS", 1)
     assert models.NuSVM().fit(X, Y).solver_ == "CLARABEL"
     with pytest.warns(ConvergenceWarning):
         assert models.NuSVM(solver="native").fit(X, Y).solver_ == "native"

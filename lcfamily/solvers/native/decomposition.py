@@ -4,14 +4,15 @@ Rows that are clearly at a bound are set aside and brought up to date at the end
 store are float32 where that is harmless, and the certificate's float64 pass corrects the rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from lcfamily.arrays import EPS, Array
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.canonical import Canonical, Solution
-from lcfamily.solvers.features import Gram, Kernelised
+from lcfamily.solvers.features import Features, Gram, Kernelised
 from lcfamily.solvers.native import smo
 from lcfamily.solvers.native.columns import Columns, StoredColumns
 from lcfamily.solvers.native.kernel_rows import whole
@@ -20,7 +21,7 @@ from lcfamily.solvers.native.signed import AIM, Signed, relative
 
 # Working sets start small, which suits rows that mostly go to a bound. With many free rows they
 # double, to spread the overhead. Beyond that they grow only where the rows interact strongly.
-_FIRST_SET, _MANY_FREE_SET = 256, 512
+FIRST_SET, _MANY_FREE_SET = 256, 512
 _HARD_STEPS_A_ROW = 2
 # Where the matrix is stored, more sets cost less than gathering larger ones.
 _LARGEST_STORED_SET = 1024
@@ -45,14 +46,16 @@ def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution
     """From the feasible `alpha`."""
     features, y = problem.features, problem.loss.y
     signed, beta = Signed.of(problem), y * alpha
-    rounding = features.single_rounding if isinstance(features, Kernelised) else np.inf
-    noise = rounding * (signed.upper - signed.lower).max() * np.sqrt(len(y))
-    aim, size = AIM * budget.tol, _FIRST_SET
+    single = is_single_enough(features, (signed.upper - signed.lower).max())
+    aim, size = AIM * budget.tol, FIRST_SET
     for attempt in range(_ATTEMPTS):
-        single = noise < _SINGLE_NOISE and attempt < _SINGLE_ATTEMPTS
-        search = _Search(problem, signed, beta, single, size, budget)
-        finished = search.run(aim)
-        size, noise = search.size, noise if finished else np.inf
+        residual = signed.target - features.evaluate(beta)[0].value
+        start = Subset(np.arange(len(beta)), signed, beta, residual)
+        search = Search(
+            *columns_of(features, single and attempt < _SINGLE_ATTEMPTS), features.gram,
+            features.squared_norms.max(), start, problem.intercept, size, budget,
+        )  # fmt: skip
+        single, size = search.run(aim) and single, search.size
         del search  # and its cache
         alpha = problem.feasible(y * beta)
         beta = y * alpha
@@ -62,41 +65,46 @@ def solve(problem: Canonical, alpha: Array, budget: Budget) -> Iterator[Solution
         aim /= 2
 
 
-class _Search:
-    """Moves `beta` in place. Only the `active` rows' residuals are kept up to date."""
+def is_single_enough(features: Features, box: float) -> bool:
+    """Whether float32 would hardly disturb margins of 1, with multipliers of this size."""
+    rounding = features.single_rounding if isinstance(features, Kernelised) else np.inf
+    return bool(rounding * box * np.sqrt(len(features)) < _SINGLE_NOISE)
+
+
+def columns_of(
+    features: Features, single: bool, share: float = 1.0
+) -> tuple[Columns | StoredColumns, int]:
+    """Its columns, in a `share` of its cache, and the size of the largest working set."""
+    if isinstance(features, Gram):
+        return StoredColumns(features.matrix), _LARGEST_STORED_SET
+    assert isinstance(features, Kernelised)
+    # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
+    room, tiles = share * features.cache_bytes, features.tiles
+    columns = Columns(
+        tiles.single() if single else tiles, room * 0.75, features.X.size / len(features)
+    )
+    return columns, max(FIRST_SET, int(np.sqrt(room / 64)))
+
+
+class Search:
+    """Moves the `start` in place. Only the `active` rows' residuals are kept up to date.
+
+    The matrix is known by its `columns`, by `gram` for a block in float64, and by its `peak` entry.
+    """
+
+    patience = np.inf
+    """It gives up after so many reviews without halving the gap."""
 
     def __init__(
-        self,
-        problem: Canonical,
-        signed: Signed,
-        beta: Array,
-        single: bool,
-        size: int,
-        budget: Budget,
-    ) -> None:
-        features = self.features = problem.features
-        self.equality = problem.intercept
+        self, columns: Any, largest: int, gram: Callable[[Array], Array], peak: float,
+        start: Subset, equality: bool, size: int, budget: Budget,
+    ) -> None:  # fmt: skip
+        self.columns, self.largest, self.gram, self.equality = columns, largest, gram, equality
         self.size, self.budget, self.hard = size, budget, size > _MANY_FREE_SET
-        self.inner = _INNER
-        self.columns: Columns | StoredColumns
-        if isinstance(features, Kernelised):
-            # The cache holds columns, a working set's matrix and its factor, as 6 : 1 : 1.
-            room = features.cache_bytes
-            tiles = features.tiles.single() if single else features.tiles
-            self.columns = Columns(tiles, room * 0.75, features.X.size / len(beta))
-            self.largest = max(_FIRST_SET, int(np.sqrt(room / 64)))
-        else:
-            assert isinstance(features, Gram)
-            self.columns, self.largest = StoredColumns(features.matrix), _LARGEST_STORED_SET
-        residual = signed.target - features.evaluate(beta)[0].value
-        self.all = Subset(np.arange(len(beta)), signed, beta, residual)
-        self.active = self.all.take(self.all.number)
-        self.dual = beta @ (signed.target + residual) / 2
+        self.inner, self.all, self.active = _INNER, start, start.take(start.number)
+        self.dual = start.beta @ (start.signed.target + start.residual) / 2
         self.aside: list[tuple[Array, Array]] = []  # rows, and the β that their residuals are for
-        self.rounding = (
-            10 * np.finfo(self.columns.dtype).eps,
-            4 * EPS * features.squared_norms.max(),
-        )
+        self.rounding = 10 * np.finfo(columns.dtype).eps, 4 * EPS * peak
 
     def run(self, aim: float) -> bool:
         """Until the estimated gap on all rows is within `aim`. False if progress ends first."""
@@ -104,7 +112,7 @@ class _Search:
         while True:
             reached = self._descend(aim, look)
             self._restore()
-            if not reached or relative(self.active.survey(self.equality)[0], self.dual) <= aim:
+            if not reached or relative(self._survey()[0], self.dual) <= aim:
                 return reached
             look = 0.0
             self._shrink()
@@ -113,10 +121,10 @@ class _Search:
         """Work on the active rows until their gap is within `aim`. False if it could not be."""
         recent, best, stalls = np.zeros(0, dtype=np.intp), self.dual, 0
         earlier, least, slow = None, np.inf, 0
-        while stalls < _STALLED_REVIEWS:
+        while stalls < _STALLED_REVIEWS and slow < self.patience:
             effort, before = 0.0, self.active.take(np.arange(len(self.active.number)))
             for _ in range(_REVIEW):
-                slack, up, down = self.active.survey(self.equality)
+                slack, up, down = self._survey()
                 gap, violation = relative(slack, self.dual), max(up.max(), down.max())
                 if gap <= (max(aim, look) if self.aside else aim):
                     return True
@@ -127,8 +135,9 @@ class _Search:
                 self.budget.count("working sets", gap)
             self._resize(effort)
             least, slow = (slack, 0) if slack < least / 2 else (least, slow + 1)
-            if slow >= _SLOW_REVIEWS and np.count_nonzero(self.active.free) <= self.size / 2:
-                self.inner, self.hard, slow = max(self.inner / 100, 1e-7), True, 0
+            is_slow = slow and not slow % _SLOW_REVIEWS
+            if is_slow and np.count_nonzero(self.active.free) <= self.size / 2:
+                self.inner, self.hard = max(self.inner / 100, 1e-7), True
                 if self.columns.dtype == np.float32:  # long steps make its rounding look like gain
                     return False
             for start in filter(None, (before, earlier)):
@@ -140,6 +149,9 @@ class _Search:
             earlier = earlier if staying.all() else None
             recent = (staying.cumsum() - 1)[recent[staying[recent]]]
         return False
+
+    def _survey(self) -> tuple[float, Array, Array]:
+        return self.active.survey(self.equality)
 
     def _noise(self) -> float:
         """The violation that rounding alone can cause."""
@@ -170,13 +182,10 @@ class _Search:
         old = self.active.take(chosen)
         new = old._replace(beta=old.beta.copy(), residual=old.residual.copy())
         exact = self.hard and self.columns.dtype == np.float32
-        K = self.features.gram(old.number) if exact else self.columns.block(old.number)
-        progress = np.zeros(smo.N_COUNTERS)
-        smo.descend(
-            whole(K), new.signed, new.beta, new.residual, self.equality, self.inner * violation,
-            0.0, min(20 * K.size + 5e5, smo.MOST_WORK_A_CALL), np.inf, progress,
-        )  # fmt: skip
-        work = progress[smo.WORK]
+        K = self.gram(old.number) if exact else self.columns.block(old.number)
+        work = self._minimise(
+            K, new, self.inner * violation, min(20 * K.size + 5e5, smo.MOST_WORK_A_CALL)
+        )
         # The exact steps that a hard set needs cannot factor a matrix rounded to float32.
         self.hard |= work > _HARD_STEPS_A_ROW * 2 * K.size
         change = new.beta - old.beta
@@ -185,6 +194,15 @@ class _Search:
         self.active.beta[chosen] = new.beta
         self.active.residual[:] -= self.columns.times(old.number[moved], change[moved])
         return chosen[new.free][np.argsort(-np.abs(change[new.free]))], work / len(K)
+
+    def _minimise(self, K: Array, own: Subset, violation: float, most_work: float) -> float:
+        """Move these rows to such a violation. Gives the work done."""
+        progress = np.zeros(smo.N_COUNTERS)
+        smo.descend(
+            whole(K), own.signed, own.beta, own.residual, self.equality, violation, 0.0, most_work,
+            np.inf, progress,
+        )  # fmt: skip
+        return progress[smo.WORK]
 
     def _extrapolate(self, before: Subset) -> None:
         """Go further the way that the last sets went, which needs few new kernel values."""
@@ -199,7 +217,7 @@ class _Search:
         if self.equality and (excess := (beta - straight).sum()):
             room = beta - now.signed.lower if excess > 0 else now.signed.upper - beta
             room *= now.free & (way != 0)
-            few = largest(room, _FIRST_SET // 4)
+            few = largest(room, FIRST_SET // 4)
             if room[few].sum() < abs(excess):
                 return
             beta[few] -= excess * room[few] / room[few].sum()
@@ -217,7 +235,7 @@ class _Search:
 
     def _shrink(self) -> Array:
         """Set aside rows held at a bound clearly. Gives which rows stay."""
-        pressure = np.maximum(*self.active.survey(self.equality)[1:])
+        pressure = np.maximum(*self._survey()[1:])
         staying = pressure >= -max(pressure.max(), 0) * _SETTLED
         if not 2 <= staying.sum() < 0.8 * len(staying):
             return np.ones(len(staying), dtype=bool)

@@ -1,0 +1,101 @@
+"""Norms, by rounds of problems that have none.
+
+The term W‖z‖ has the same slopes as Ŵ‖z‖²/2t + W t, where t and Ŵ are the solution's ‖z‖ and W.
+Each round takes them from the last, and Anderson's method speeds that up. The multiplier W of a
+plain bound ‖z‖ ≤ r is held fixed in a round, and then grows by the factor ‖z‖/r.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from lcfamily.arrays import Array
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.separable.problem import Separable, Solution
+
+_MOST_ROUNDS, _MEMORY = 60, 3
+# A norm or a weight that heads for 0 stops at this share of the largest, and moves by at most the
+# second factor beyond a plain round's step.
+_VANISHED, _LONGEST = 1e-9, 30.0
+# Logarithms stay within this, so that no product overflows.
+_REACH = 50.0
+
+Descend = Callable[[Separable, Solution | None, float], Solution]
+
+
+class Rounds:
+    """`guess` holds the logarithms of each ball's t, and of its Ŵ/t."""
+
+    def __init__(self, problem: Separable) -> None:
+        self.problem = problem
+        self.guess: Array = np.zeros((2, len(problem.balls)))
+        is_alone = problem.hard & (np.diff(problem.A.indptr) == 0) & (problem.p < 0)
+        is_alone &= sum(ball.radius != 0 for ball in problem.balls) == 1
+        self.bounds = {  # for each ball that is a plain bound, its multiplier
+            k: int(used[0])
+            for k, ball in enumerate(problem.balls)
+            if len(used := ball.radius.nonzero()[0]) == 1 and is_alone[used[0]]
+        }
+
+    @property
+    def without_balls(self) -> Separable:
+        P, (norms, weights) = self.problem, np.exp(self.guess)
+        p, d, functions, offset = P.p.copy(), P.d.copy(), list(P.functions), P.offset
+        for ball, t, weight in zip(P.balls, norms, weights, strict=True):
+            p, offset = p + t * ball.radius, offset + t * ball.constant - weight * t * t / 2
+            d[ball.entries] = 1 / weight
+            if (k := ball.function) is not None:
+                scale = functions[k].scale + weight * ball.factor**2
+                functions[k] = functions[k]._replace(scale=scale)
+        lo, hi = P.lo.copy(), P.hi.copy()
+        for k, j in self.bounds.items():
+            lo[j] = hi[j] = weights[k] * norms[k] / P.balls[k].radius[j]
+        return replace(P, functions=functions, p=p, lo=lo, hi=hi, d=d, offset=offset, balls=[])
+
+    def run(self, descend: Descend, start: Solution | None, aim: float, budget: Budget) -> Solution:
+        history: list[tuple[Array, Array]] = []
+        gap = 1.0 if start is None else aim
+        for turn in range(_MOST_ROUNDS):
+            plain = self.without_balls
+            start = descend(plain, start, aim and min(max(gap, aim) / 50, 1e-2))
+            last, (found, gap) = gap, self._measure(plain, start)
+            if not max(aim, 1e-11) < gap < np.inf or budget.spent:
+                break
+            history = [*history[-_MEMORY:], (self.guess.ravel(), found.ravel())][
+                -1 if gap > 2 * last else 0 :
+            ]
+            if turn < _MOST_ROUNDS - 1:
+                self.guess = _anderson(history).reshape(found.shape)
+        assert start is not None
+        return start
+
+    def _measure(self, plain: Separable, solution: Solution) -> tuple[Array, float]:
+        """The next guess, and about the relative gap that this one leaves."""
+        P, (point, u), (norms, weights) = self.problem, solution, np.exp(self.guess)
+        y, z = plain.lift(point), plain.d * u
+        found = np.array([P.norm(ball, point, y, z) for ball in P.balls])
+        radii = np.array([ball.radius @ u + ball.constant for ball in P.balls])
+        for k, j in self.bounds.items():
+            radii[k] = weights[k] * found[k] ** 2 * P.balls[k].radius[j] / -P.p[j]
+        squares = point * y[P.paired]
+        dual = plain.offset + plain.p @ u - plain.d @ u**2 / 2 - plain.ridge @ squares / 2
+        excess = weights * found - radii  # of the multiplier's length
+        gap = (
+            np.abs(excess) @ found
+            + excess.clip(0).max() * found.sum()
+            + np.abs(found - norms) @ np.abs(radii)
+        )
+        found, radii = (
+            np.maximum(each, _VANISHED * each.max(initial=1e-100)) for each in (found, radii)
+        )
+        return np.log([found, radii / found]).clip(-_REACH, _REACH), gap / (abs(dual) or 1)
+
+
+def _anderson(history: list[tuple[Array, Array]]) -> Array:
+    """The mix of these (guess, what it gave) that would give back most nearly itself."""
+    guesses, results = map(np.array, zip(*history, strict=True))
+    steps = results - guesses
+    mix = np.linalg.lstsq((steps[:-1] - steps[-1]).T, -steps[-1], rcond=1e-3)[0]
+    further = mix @ (results[:-1] - results[-1])
+    return results[-1] + further / max(np.abs(further).max() / np.log(_LONGEST), 1)

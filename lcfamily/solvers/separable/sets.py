@@ -1,0 +1,238 @@
+"""Working sets, for kernels under losses that are piecewise linear or quadratic.
+
+The dual's equations become a stiff penalty, which leaves only a box. Exact steps on two multipliers
+at a time then keep the equations as SMO does, whatever they are and however many.
+"""
+
+import numpy as np
+
+from lcfamily.arrays import EPS, Array
+from lcfamily.compiled import compiled, inlined
+from lcfamily.solvers.budget import Budget
+from lcfamily.solvers.native import decomposition
+from lcfamily.solvers.native.face import face_steps, face_work
+from lcfamily.solvers.native.kernel_rows import whole
+from lcfamily.solvers.native.selection import Subset, largest
+from lcfamily.solvers.native.signed import Signed
+from lcfamily.solvers.native.violators import BLOCKED, INDEX, key
+from lcfamily.solvers.separable import losses
+from lcfamily.solvers.separable.coupled import Coupled, wide_multipliers
+from lcfamily.solvers.separable.problem import Separable, Solution
+
+# The penalty on an equation, over the kernel's own curvature.
+_STIFFNESS = 1e5
+# Of equations, of multipliers that weigh many values, and of ways to take part in the equations.
+_MOST = 16
+_ATTEMPTS = 4
+# Newton's method takes over after so many slow reviews, and one more for so many matrix entries.
+_PATIENCE, _NEWTON = 12, 1e6
+
+
+def applies(problem: Separable) -> bool:
+    P = problem
+    if P.smooth or P.simplices or any(f.n_weights or f.count > 1 for f in P.functions):
+        return False
+    return max(P.E.shape[0], len(wide_multipliers(P))) <= _MOST
+
+
+def solve(
+    problem: Separable, start: Solution | None, aim: float, budget: Budget
+) -> tuple[Solution, bool]:
+    """And whether it is within the relative gap `aim`, with its functions settled."""
+    P, size = problem, decomposition.FIRST_SET
+    u = np.clip(start.u if start else 0.0, P.lo, P.hi)
+    plain = start.point[P.plain] if start else np.zeros(P.E.shape[0])
+    box = np.minimum(P.hi - P.lo, 1 / np.maximum(P.d, 1e-300))
+    margin = np.abs(P.p).max()
+    box = box[box < 1e300].max(initial=0) / margin if margin else 0.0
+    single = all(decomposition.is_single_enough(f.features, box) for f in P.functions)
+    wanted, is_moving = aim, True
+    for attempt in range(_ATTEMPTS + 1):
+        solution = Solution(point := P.implied(u, plain), u)
+        z = P.p + (y := P.lift(point)) @ P.A
+        dual = P.offset + P.p @ u - P.d @ u**2 / 2 - (P.ridge * point) @ y[P.paired] / 2
+        if attempt:
+            excess = np.abs(P.pull(u)[P.plain]).max(initial=0)
+            gap = losses.slackness(z, u, P.d, P.lo, P.hi, np.abs(u).max() or 1.0)
+            share = min(P.stake(y, u) / (abs(dual) or 1), 1)
+            if gap <= aim * share * abs(dual) and excess <= 1e-9 * np.abs(u).max():
+                return solution, True
+            if attempt == _ATTEMPTS or budget.spent or not (is_moving or single):
+                break
+            wanted, single = min(wanted / 2, aim * share / 2), single and is_moving and attempt < 2
+        search = _Search(P, u.copy(), z, dual, plain, single, size, budget)
+        is_moving, size = search.run(0.9 * wanted), search.size
+        if not np.isfinite(search.all.beta).all():
+            break
+        u, plain = P.feasible(search.all.beta), plain + search.shift(search.all.beta)
+        del search  # and its cache
+    return solution, False
+
+
+class _Search(decomposition.Search):
+    """From the multipliers u, with the arguments z and `dual` value at the `plain` variables."""
+
+    def __init__(
+        self, problem: Separable, u: Array, z: Array, dual: float, plain: Array, single: bool,
+        size: int, budget: Budget,
+    ) -> None:  # fmt: skip
+        self.problem, E = (P := problem), problem.E.toarray()
+        norms = P.curvatures
+        peak = norms[norms > 0].mean() if norms.any() else 1.0
+        typical = (E**2).sum(axis=1) / np.maximum(np.count_nonzero(E, axis=1), 1)
+        self.penalty = _STIFFNESS * peak / np.where(typical, typical, 1)
+        columns, shift = Coupled(P, self.penalty, single), self.shift(u)
+        start = Subset(np.arange(len(u)), Signed(P.p, P.lo, P.hi), u, z - P.d * u + shift @ E)
+        super().__init__(
+            columns, columns.largest, lambda rows: columns.block(rows, exact=True), peak, start,
+            False, size, budget,
+        )  # fmt: skip
+        self.dual = dual - plain @ (shift / self.penalty) - shift**2 @ (0.5 / self.penalty)
+        self.E, self.margin = E, np.abs(P.p).max()
+        # Multipliers of one kind, once turned, can make up for each other in the equations.
+        code = 3.0 ** np.arange(len(E)) @ np.sign(E)
+        kinds = np.unique(np.abs(code))
+        self.turned, self.kind = code < 0, kinds.searchsorted(np.abs(code)) % _MOST
+        self.n_kinds, self.is_tied = min(len(kinds), _MOST), kinds > 0
+        self._known: tuple = (None,)
+        self.patience = _PATIENCE + len(u) ** 2 / _NEWTON
+
+    def shift(self, u: Array) -> Array:
+        """What the penalty adds to the plain variables."""
+        return -self.penalty * (self.problem.E @ u + self.problem.a[self.problem.plain])
+
+    def _own(self) -> tuple:
+        """The active multipliers' d, their kinds and turns, and which of them weigh many values."""
+        if self._known[0] is not (number := self.active.number):
+            wide = np.flatnonzero(np.isin(number, self.columns.wide))
+            self._known = (
+                number,
+                self.problem.d[number],
+                self.kind[number],
+                self.turned[number],
+                wide,
+            )
+        return self._known[1:]
+
+    def _survey(self) -> tuple[float, Array, Array]:
+        (_, (_, lo, hi), u, residual), d = self.active, self._own()[0]
+        up, down = np.where(u < hi, residual, -np.inf), np.where(u > lo, -residual, -np.inf)
+        return losses.slackness(residual + d * u, u, d, lo, hi, np.abs(u).max() or 1.0), up, down
+
+    def _noise(self) -> float:
+        u = self.active.beta
+        exact = np.linalg.norm(u) + _STIFFNESS * np.abs(u).max()
+        return self.rounding[0] * self.margin + self.rounding[1] * exact
+
+    def _choose(self, up: Array, down: Array, recent: Array) -> Array:
+        """Some free multipliers, and those of each kind that most want to go each way."""
+        if len(up) <= self.size:
+            return np.arange(len(up))
+        _, kind, turned, wide = self._own()
+        [free] = ((up > -np.inf) & (down > -np.inf)).nonzero()
+        kept = np.union1d(free if len(free) <= self.size / 2 else recent[: self.size // 3], wide)
+        up[kept] = down[kept] = -np.inf
+        wishes, tops = _by_kind(up, down, kind, turned, self.n_kinds)
+        least = 0.5 * tops.max() * np.repeat(self.is_tied[: self.n_kinds], 2)
+        shares = np.where(tops > -np.inf, np.maximum(tops, least), 0).clip(0) + 1e-300
+        counts = 1 + (self.size - len(kept)) * (shares / shares.sum())
+        return np.unique(np.concatenate([kept, *map(largest, wishes, counts.astype(int))]))
+
+    def _minimise(self, K: Array, own: Subset, violation: float, most_work: float) -> float:
+        return _descend(K, own.signed, own.beta, own.residual, violation, most_work)
+
+    def _shrink(self) -> Array:
+        """Not while an equation lacks whole multipliers, since its penalty hides the rest."""
+        self._write_back()
+        if (
+            np.abs(self.shift(self.all.beta) / self.penalty).max(initial=0)
+            > np.abs(self.all.beta).max()
+        ):
+            return np.ones(len(self.active.number), dtype=bool)
+        return super()._shrink()
+
+
+@compiled
+def _by_kind(up: Array, down: Array, kind: Array, turned: Array, count: int) -> tuple[Array, Array]:
+    """The wishes, with a row for each kind and way, and the largest in each row."""
+    wishes, tops = np.full((2 * count, len(up)), -np.inf), np.full(2 * count, -np.inf)
+    for j in range(len(up)):
+        row = 2 * kind[j] + turned[j]
+        wishes[row, j], wishes[row ^ 1, j] = up[j], down[j]
+        tops[row], tops[row ^ 1] = max(tops[row], up[j]), max(tops[row ^ 1], down[j])
+    return wishes, tops
+
+
+@compiled
+def _descend(
+    Q: Array, signed: Signed, u: Array, residual: Array, violation: float, most_work: float
+) -> float:
+    """Pairs alternate with the active-set method, once that is no dearer. Gives the work."""
+    work, limit = 0.0, 2 * len(u)
+    while True:
+        steps, left = _pair_steps(Q, signed, u, residual, violation, limit)
+        work += (steps + 1) * len(u)
+        if left <= violation or work >= most_work:
+            return work
+        search = face_work(signed, u)[1]
+        if search <= 2 * work:
+            work += face_steps(whole(Q), signed, u, residual, False, violation / 2, work)
+        limit = max(int(work / len(u)) // 2, len(u))
+
+
+@compiled
+def _pair_steps(
+    Q: Array, signed: Signed, u: Array, residual: Array, least_violation: float, limit: int
+) -> tuple[int, float]:
+    """Each moves the worst violator, and the partner that gains most. Gives the violation left."""
+    (_, lo, hi), n = signed, len(u)
+    rise, fall, diagonal = np.empty(n), np.empty(n), np.empty(n)
+    for k in range(n):
+        rise[k], fall[k] = 0.0 if u[k] < hi[k] else BLOCKED, 0.0 if u[k] > lo[k] else BLOCKED
+        diagonal[k] = max(Q[k, k], 1e-100)
+    i, j, di, dj = 0, 0, 0.0, 0.0
+    for steps in range(limit + 1):
+        best, first, second = -(1 << 63), Q[i], Q[j]
+        for k in range(n):
+            r = residual[k] = residual[k] - di * first[k] - dj * second[k]
+            best = max(best, key(max(r - rise[k], -r - fall[k]), k))
+        i = best & INDEX
+        top, first, best = residual[i], Q[i], -(1 << 63)
+        violation = max(top - rise[i], -top - fall[i])
+        if violation <= least_violation or steps == limit:
+            break
+        inverse = 1 / diagonal[i]
+        for k in range(n):  # with i at its best for each value of k
+            slope = residual[k] - top * inverse * first[k]
+            wish = max(slope - rise[k], -slope - fall[k], 0.0) * (first[k] * slope * top <= 0)
+            curvature = max(diagonal[k] - first[k] * first[k] * inverse, 8 * EPS * diagonal[k])
+            best = max(best, key(wish * wish / curvature, k))
+        j = best & INDEX
+        new_i, new_j = min(max(u[i] + top * inverse, lo[i]), hi[i]), u[j]
+        if j != i:
+            new_i, new_j = _best_pair(diagonal, first[j], lo, hi, u, residual, i, j)
+        di, dj = new_i - u[i], new_j - u[j]
+        u[j], u[i] = new_j, new_i
+        for k in (i, j):
+            rise[k], fall[k] = 0.0 if u[k] < hi[k] else BLOCKED, 0.0 if u[k] > lo[k] else BLOCKED
+    return steps, violation
+
+
+@inlined
+def _best_pair(
+    diagonal: Array, q: float, lo: Array, hi: Array, u: Array, r: Array, i: int, j: int
+) -> tuple[float, float]:
+    """In a box of two, one of them is where it would be without the other's bounds."""
+    best, found = -np.inf, (u[i], u[j])
+    for a, b in ((i, j), (j, i)):
+        curvature = max(diagonal[a] - q * q / diagonal[b], 8 * EPS * diagonal[a])
+        slope = r[a] - r[b] * q / diagonal[b]
+        first = min(max(u[a] + slope / curvature, lo[a]), hi[a])
+        da = first - u[a]
+        free = (r[b] - q * da) / diagonal[b]
+        second = min(max(u[b] + free, lo[b]), hi[b])
+        lost = diagonal[b] * (second - u[b] - free) ** 2
+        gain = da * (2 * slope - curvature * da) + r[b] ** 2 / diagonal[b] - lost
+        if gain > best:
+            best, found = gain, (first, second) if a == i else (second, first)
+    return found

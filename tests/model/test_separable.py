@@ -1,0 +1,97 @@
+"""Stated models beyond the hinge, at sizes where working sets and inexact steps take over."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn import linear_model, svm
+from sklearn.base import clone
+
+from lcfamily import Plan, catalogue
+from tests.model.common import solved
+from tests.model.test_planner import Written, hinge
+from tests.models import minimise
+from tests.support import assert_same_decisions, noisy
+
+X, Y = noisy(1100, 4)
+TARGET = Y / 2 + np.sin(X[:, 0])
+SEPARABLE = Plan("separable", "none", "native")
+
+
+@pytest.mark.parametrize("cache_size", [512, 1])
+@pytest.mark.parametrize(
+    ("ours", "theirs", "y"),
+    [
+        (catalogue.NuSVM(nu=0.5), svm.NuSVC(nu=0.5), Y),
+        (catalogue.SVR(epsilon=0.1), svm.SVR(epsilon=0.1), TARGET),
+        (catalogue.NuSVR(nu=0.4), svm.NuSVR(nu=0.4), TARGET),
+    ],
+)
+def test_working_sets_agree_with_libsvm(ours, theirs, y, cache_size):
+    ours = clone(ours).set_params(gamma=0.3, tol=1e-7, solver="native", cache_size=cache_size)
+    assert ours.fit(X, y).plan_ == SEPARABLE
+    theirs = clone(theirs).set_params(gamma=0.3, tol=1e-7).fit(X, y)
+    output = "decision_function" if y is Y else "predict"
+    np.testing.assert_allclose(*(getattr(each, output)(X) for each in (ours, theirs)), atol=2e-3)
+    assert len(np.setxor1d(ours.support_, theirs.support_)) <= 0.01 * len(theirs.support_)
+
+
+def test_the_support_vectors_give_the_function():
+    model = catalogue.SVR(gamma=0.3).fit(X, TARGET)
+    K = np.exp(-0.3 * ((X[:20, None] - model.support_vectors_) ** 2).sum(axis=2))
+    np.testing.assert_allclose(K @ model.dual_coef_[0] + model.intercept_, model.predict(X[:20]))
+
+
+@pytest.mark.parametrize("rows", ["narrow", "dense", "sparse", "wide"])
+def test_linear_losses_agree_with_scikit_learn(rows):
+    random, width = np.random.default_rng(0), {"narrow": 3, "wide": 2500}.get(rows, 30)
+    A = random.normal(size=(4100, width if rows != "wide" else 1))
+    if rows in ("sparse", "wide"):
+        A = sparse.random_array((4100, width), density=6 / width, rng=0, format="csr")
+    scores = A @ random.normal(size=(width, 3)) + random.normal(size=(4100, 3))
+    two, three = scores[:, 0] > 0, scores.argmax(axis=1)
+    plain, exact = {"fit_intercept": False}, {"tol": 1e-8, "max_iter": 100_000}
+    for ours, theirs, y in [
+        (catalogue.SquaredHingeSVM(**plain), svm.LinearSVC(**plain, **exact), two),
+        (catalogue.KernelLogistic(C=1.0), linear_model.LogisticRegression(**exact), two),
+        (
+            catalogue.CrammerSinger(C=0.1, **plain),
+            svm.LinearSVC(C=0.1, multi_class="crammer_singer", **plain, max_iter=100_000),
+            three,
+        ),
+    ]:
+        assert (
+            ours.set_params(kernel="linear", solver="native", tol=1e-8).fit(A, y).plan_ == SEPARABLE
+        )
+        np.testing.assert_allclose(ours.coef_, theirs.fit(A, y).coef_, atol=2e-3)
+
+
+NORMS = {
+    "norm": lambda s, f, m: minimise(5 * f.norm + hinge(m)),
+    "robust": lambda s, f, m: minimise(f.squared_norm + hinge(m - 0.2 * f.norm)),
+    "ball": lambda s, f, m: minimise(f.squared_norm + hinge(m), f.norm <= 0.5),
+    "loose ball": lambda s, f, m: minimise(f.squared_norm + hinge(m), f.norm <= 50),
+    "cone": lambda s, f, m: minimise(f.squared_norm + hinge(m), cp.norm(f.values) <= 2),
+    "root": lambda s, f, m: minimise(f.squared_norm + 9 * cp.norm(1 - m)),
+    "1-norm": lambda s, f, m: minimise(f.squared_norm + 20 * cp.norm1(f.w) + hinge(m)),
+    "soft maximum": lambda s, f, m: minimise(f.squared_norm + hinge(m) + cp.log_sum_exp(-m)),
+}
+
+
+@pytest.mark.parametrize("name", NORMS)
+def test_norms_and_maxima_reach_the_optimum(name):
+    model = Written(way=NORMS[name], solver="native").fit(X[:450], Y[:450])
+    bounds, value = model.certificate_, solved(model.primal(X[:450], Y[:450]))
+    assert model.plan_ == SEPARABLE
+    assert bounds.dual - 1e-7 * value <= value <= bounds.primal + 1e-7 * value
+
+
+@pytest.mark.parametrize("cls", [catalogue.SquaredHingeSVM, catalogue.KernelLogistic])
+def test_a_start_changes_no_result(cls):
+    model, rows = cls(tol=1e-8), (X[:500], Y[:500])
+    for each in model.path(*rows, [0.1, 10]):
+        assert_same_decisions(each, clone(each).fit(*rows), X, atol=2e-3)
+    warm = clone(model).set_params(warm_start=True).fit(X[500:1000], -Y[500:1000])
+    assert_same_decisions(warm.fit(*rows), model.fit(*rows), X, atol=2e-3)
+    assert warm.fit(*rows).n_iter_[0] < model.n_iter_[0]
+    assert warm.fit(X[:50], Y[:50]).certificate_.gap <= 1e-8
