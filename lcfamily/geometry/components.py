@@ -6,18 +6,21 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from lcfamily import arrays, checks
 from lcfamily.arrays import EPS, Array
 from lcfamily.exceptions import DiscardedSignalWarning
 from lcfamily.geometry.data import Data
 from lcfamily.geometry.functions import Function
-from lcfamily.geometry.metric import VANISHED
+from lcfamily.geometry.metric import VANISHED, triangle
 from lcfamily.geometry.scatter import Scatter
 from lcfamily.geometry.spaces import LinearSpace, Space, check_gram_size
 
 # How many n × n arrays kernel PCA holds at its peak.
 _COPIES = 9
+# Above this size Lanczos's method finds an eigenvalue, to a share that hardly moves a cutoff.
+_LANCZOS_SIZE, _LANCZOS_TOL = 100, 1e-4
 
 
 def leading_components(
@@ -80,7 +83,9 @@ def _components(
     K = space.gram()
     centred = K - share @ K
     centred -= (centred @ share)[:, None]
-    variances, vectors = linalg.eigh(root * centred * root.T)
+    centred *= root
+    centred *= root.T
+    variances, vectors = linalg.eigh(centred.T, overwrite_a=True, driver="evd")
     keep = variances > max(cutoff * variances[-1], VANISHED * weight @ K.diagonal())
     deviations = np.sqrt(variances[keep][::-1])
     B = root * vectors[:, keep][:, ::-1] / deviations
@@ -92,20 +97,37 @@ def _regular_count(root: Array, cutoff: float) -> int:
     """The most leading columns of `root` that are independent at the cutoff."""
     if not root.any():
         return 0
-    size, triangle = min(root.shape), linalg.qr(root, mode="r")[0]
-    triangle = triangle[:size, :size] / linalg.svdvals(triangle)[0]
-    products = triangle.T @ triangle
+    products, size = root.T @ root, min(root.shape)
+    largest = _largest_eigenvalue(products.dot, len(products))
+    products = products[:size, :size] / largest
 
     def count_above(level: float) -> int:  # Cholesky stops at the first minor that is not positive
-        return (linalg.lapack.dpotrf(products - level * np.eye(size))[1] or size + 1) - 1
-
-    def is_singular(m: int) -> bool:
-        return linalg.svdvals(triangle[:m, :m])[-1] <= np.sqrt(cutoff)
+        shifted = products.copy()
+        shifted[np.diag_indices(size)] -= level
+        return (linalg.lapack.dpotrf(shifted.T, overwrite_a=True, clean=False)[1] or size + 1) - 1
 
     # The products bracket the count, up to their rounding. Adding a column never raises the
     # smallest singular value, so bisection settles the rest.
     low, high = (count_above(cutoff + sign * 4 * size * EPS) for sign in (1, -1))
-    return bisect.bisect(range(1, size + 1), False, low, high, key=is_singular)
+    if low == high:
+        return low
+    R = triangle(root[:, :high]) / np.sqrt(largest * cutoff)
+    high = int(np.append(np.abs(R.diagonal()) > 1, False).argmin())
+    inverse = linalg.solve_triangular(R[:high, :high], np.eye(high))
+
+    def is_singular(m: int) -> bool:
+        part = inverse[:m, :m]  # which is the inverse of the leading block
+        return not np.abs(part).max() < 1 or _largest_eigenvalue(lambda v: part @ v @ part, m) >= 1
+
+    return bisect.bisect(range(1, high + 1), False, min(low, high), key=is_singular)
+
+
+def _largest_eigenvalue(times: Callable[[Array], Array], size: int) -> float:
+    """Of a symmetric matrix, from its products with vectors."""
+    if size <= _LANCZOS_SIZE:
+        return float(np.linalg.eigvalsh([*map(times, np.eye(size))])[-1])
+    matrix, start = LinearOperator((size, size), times, dtype=float), np.cos(np.arange(size))
+    return float(eigsh(matrix, 1, v0=start, tol=_LANCZOS_TOL, return_eigenvectors=False)[0])
 
 
 def _warn_if_signal_is_lost(space: Space, data: Data, coordinates: Array) -> None:

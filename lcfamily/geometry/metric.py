@@ -13,6 +13,8 @@ from lcfamily.arrays import EPS, Array
 VANISHED = 64 * EPS
 # Up to this condition number of M, the rounding of S itself does not show in it.
 _WELL_CONDITIONED = 100
+# LAPACK's recursive QR factorisation, on panels this wide, is much faster than its usual one.
+_PANEL = 128
 
 
 class Blend(NamedTuple):
@@ -26,6 +28,21 @@ class Blend(NamedTuple):
     weight: float = 0.0
     scale: float = np.nan
     vanished: bool = False
+
+    def factor(self, root: Array) -> Array:
+        """An upper triangular F with M = FᵀF, which keeps the small directions of rootᵀ root."""
+        identity = np.sqrt(self.identity) * np.eye(root.shape[1])
+        return triangle(np.vstack([np.sqrt(self.weight) * root, identity]))
+
+
+def triangle(root: Array) -> Array:
+    """The square R of a QR factorisation, so that RᵀR = rootᵀ root."""
+    (n, d), R = root.shape, np.zeros((root.shape[1],) * 2)
+    if min(n, d) < _PANEL:
+        R[:n] = np.linalg.qr(root, mode="r")
+    else:
+        R[:n] = np.triu(lapack.dgeqrt(_PANEL, root)[0][:d])
+    return R
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +129,7 @@ class MetricRule:
             blend = self._blend(eigenvalues, eigenvalues.sum(), reference)
             if blend.weight * eigenvalues[0] < _WELL_CONDITIONED * blend.identity:
                 return Metric(blend, basis[:, ::-1].copy(), eigenvalues)
-            root = np.asarray(np.linalg.qr(root, mode="r"))
+            root = triangle(root)
         # Singular values keep the small directions of S, which squaring first would lose.
         _, singular, directions = np.linalg.svd(root, full_matrices=False)
         eigenvalues = singular**2
@@ -120,7 +137,8 @@ class MetricRule:
         return Metric(blend, directions.T, eigenvalues)
 
     def factor(self, root: Array, reference: float = 0.0) -> tuple[Blend, Array]:
-        """M's coefficients and a square F with M = FᵀF, for S = rootᵀ root with a tall `root`."""
+        """M's coefficients and an upper triangular F with M = FᵀF, for S = rootᵀ root."""
+        root = triangle(root) if self.unshrunk else root
         M = root.T @ root
         trace, diagonal = M.trace(), M.reshape(-1)[:: len(M) + 1]
         blend = self._blend(M, trace, reference)
@@ -128,9 +146,7 @@ class MetricRule:
             M *= blend.weight
             diagonal += blend.identity
             return blend, lapack.dpotrf(M.T, lower=True, overwrite_a=True)[0].T
-        metric = self.metric(root, reference)
-        sizes = metric.blend.identity + metric.blend.weight * metric.eigenvalues
-        return metric.blend, np.sqrt(sizes)[:, None] * metric.basis.T
+        return blend, np.sqrt(blend.weight) * root if self.unshrunk else blend.factor(root)
 
     def _blend(self, entries: Array, trace: float, reference: float) -> Blend:
         """From S itself, or from its eigenvalues."""

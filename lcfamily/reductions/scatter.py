@@ -100,16 +100,19 @@ def plain(space: Space) -> Reduction:
 def reduce(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:
     """Whichever form holds the smaller matrices."""
     if isinstance(space, LinearSpace) and space.is_narrow:
-        root = scatter.root(arrays.dense(space.vectors))
-        return whitened(space, rule.metric(root, space.total_scatter(weight)))
+        blend, F = rule.factor(scatter.root(space.vectors), space.total_scatter(weight))
+        return _mapped(space, linalg.lapack.dtrtri(F.T, lower=True, overwrite_c=True)[0].T, blend)
     return _deformed(space, scatter, rule, weight)
 
 
 def whitened(space: LinearSpace, metric: Metric) -> Reduction:
     """u = M^½ w, and φ = M^−½ x: proofs/whitening.md."""
-    whitening = metric.power(np.eye(space.X.shape[1]), -0.5)
-    features = Vectors(space.vectors @ whitening)
-    return Reduction(features, lambda u, b: space.hyperplane(whitening @ u, b), metric.blend)
+    return _mapped(space, metric.power(np.eye(space.X.shape[1]), -0.5), metric.blend)
+
+
+def _mapped(space: LinearSpace, W: Array, blend: Blend) -> Reduction:
+    """Any W with WWᵀ = M⁻¹ serves as M^−½."""
+    return Reduction(Vectors(space.vectors @ W), lambda u, b: space.hyperplane(W @ u, b), blend)
 
 
 def _deformed(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:
@@ -133,13 +136,12 @@ def _factored(space: Space, scatter: Scatter, blend: Blend, formed: bool) -> Red
     n = len(space.gram())
     check_gram_size(n, copies=_FACTORED_COPIES + (0 if formed else 4 * scatter.height / n))
     root, pivots = gram_root(space.gram())
-    identity = np.eye(root.shape[1])
     if formed:
-        M = blend.weight * (root.T @ scatter.quadratic(root)) + blend.identity * identity
+        M = blend.weight * (root.T @ scatter.quadratic(root))
+        M[np.diag_indices_from(M)] += blend.identity
         T = linalg.cholesky(M, overwrite_a=True)
     else:
-        stacked = np.sqrt(blend.weight) * scatter.root(root), np.sqrt(blend.identity) * identity
-        T = np.linalg.qr(np.vstack(stacked), mode="r")
+        T = blend.factor(scatter.root(root))
 
     def function(u: Array, b: float) -> Function:
         return space.expansion(root_weights(root, pivots, linalg.solve_triangular(T, u)), b)
