@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,17 @@ from scipy import sparse
 from lcfamily import arrays, checks
 from lcfamily.arrays import Array, Matrix
 from lcfamily.geometry.neighbours import distinct_points, nearest
+
+
+class Edges(NamedTuple):
+    """From the nodes `tails` to the nodes `heads`. Small graphs spare themselves SciPy's checks."""
+
+    tails: Array
+    heads: Array
+    heat: Array
+
+    def matrix(self, n_nodes: int) -> Matrix:
+        return sparse.csr_array((self.heat, (self.tails, self.heads)), shape=(n_nodes, n_nodes))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +39,7 @@ class Graph:
         first: each node's first row.
         mass: each node's mass.
         share: each row's share of its node's mass.
-        own: nodes × nodes, vᵢⱼ where j is one of i's own neighbours.
+        links: from each node to its own neighbours.
     """
 
     sigma: float
@@ -35,15 +47,20 @@ class Graph:
     first: Array
     mass: Array
     share: Array
-    own: Matrix
+    links: Edges
 
     def __repr__(self) -> str:
         return f"Graph(n_nodes={len(self.mass)}, sigma={self.sigma:.6g})"
 
+    @cached_property
+    def own(self) -> Matrix:
+        """Nodes × nodes, with vᵢⱼ where j is one of i's own neighbours."""
+        return self.links.matrix(len(self.mass))
+
     def adjacency(self) -> Matrix:
         """V, sparse and symmetric, with the weight qᵢqⱼvᵢⱼ on each edge."""
         to_rows = arrays.indicator(self.first, len(self.node), self.mass)
-        return sparse.csr_array(to_rows.T @ self._heat @ to_rows)
+        return sparse.csr_array(to_rows.T @ self._edges.matrix(len(self.mass)) @ to_rows)
 
     def laplacian(self) -> Matrix:
         """L = D − V, where the diagonal D makes each row sum to 0."""
@@ -52,9 +69,9 @@ class Graph:
 
     def incidence(self) -> Matrix:
         """B, with a row √Vᵢⱼ (eᵢ − eⱼ) for each edge, so that BᵀB = L."""
-        once = self._tails < self._heat.indices
-        tails, heads = self._tails[once], self._heat.indices[once]
-        root = np.sqrt(self.mass[tails] * self.mass[heads] * self._heat.data[once])
+        once = self._edges.tails < self._edges.heads
+        tails, heads, heat = (each[once] for each in self._edges)
+        root = np.sqrt(self.mass[tails] * self.mass[heads] * heat)
         entries = np.column_stack([root, -root]).ravel()
         ends = self.first[np.column_stack([tails, heads]).ravel()]
         starts = np.arange(0, len(ends) + 1, 2)
@@ -62,19 +79,21 @@ class Graph:
 
     def degree(self) -> Array:
         """Σⱼ qⱼvᵢⱼ for each row: the heat that reaches it."""
-        return (self._heat @ self.mass)[self.node]
+        tails, heads, heat = self._edges
+        return self._sums(tails, heat * self.mass[heads])[self.node]
 
     def n_neighbors(self) -> Array:
         """How many neighbours of its own each row has: k, or fewer in a small class."""
-        return np.diff(self.own.indptr)[self.node]
+        return np.bincount(self.links.tails, minlength=len(self.mass))[self.node]
 
     def is_chosen(self) -> Array:
         """Whether each row is one of the own neighbours of some other."""
-        return (np.bincount(self.own.indices, minlength=len(self.mass)) > 0)[self.node]
+        return (np.bincount(self.links.heads, minlength=len(self.mass)) > 0)[self.node]
 
     def mean_heat(self) -> Array:
         """hᵢ, the mean of vᵢⱼ over each row's own neighbours, and 0 where it has none."""
-        return (self.own @ np.ones(len(self.mass)))[self.node] / np.maximum(self.n_neighbors(), 1)
+        total = self._sums(self.links.tails, self.links.heat)
+        return total[self.node] / np.maximum(self.n_neighbors(), 1)
 
     def local_means(self, X: Matrix) -> Matrix:
         """mᵢ = (qᵢxᵢ + Σⱼ qⱼvᵢⱼxⱼ) / (qᵢ + Σⱼ qⱼvᵢⱼ) for each row.
@@ -89,27 +108,31 @@ class Graph:
         """R, with a row for each node, such that RX holds √qᵢ (xᵢ − mᵢ)."""
         return self._from_local_mean(np.sqrt(self.mass), self.first, len(self.node))
 
-    @cached_property
-    def _heat(self) -> Matrix:
-        return self.own.maximum(self.own.T)
+    def _sums(self, nodes: Array, values: Array) -> Array:
+        return np.bincount(nodes, values, len(self.mass)).astype(float, copy=False)
 
     @cached_property
-    def _tails(self) -> Array:
-        """The row of each entry of `_heat`."""
-        return np.arange(len(self.mass)).repeat(np.diff(self._heat.indptr))
+    def _edges(self) -> Edges:
+        """The links in both directions, in order, but for those whose heat is 0."""
+        n, (tails, heads, heat) = len(self.mass), self.links
+        keys = np.concatenate([tails * n + heads, heads * n + tails])
+        keys = keys[order := keys.argsort()]
+        [first] = np.nonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+        heat = np.maximum.reduceat(heat.take(order, mode="wrap"), first)
+        return Edges(*np.divmod(keys[first[heat > 0]], n), heat[heat > 0])
 
     def _from_local_mean(self, factor: Array | float, column: Array, width: int) -> Matrix:
         """factorᵢ (eᵢ − mᵢ) for each node, with node j in `column[j]`."""
         # As Σⱼ qⱼvᵢⱼ (xᵢ − xⱼ) over the total mass, which stays accurate for faint weights.
-        heat, tails, nodes = self._heat, self._tails, np.arange(len(self.mass))
-        pull = heat.data * self.mass[heat.indices]
-        total = np.bincount(tails, pull, len(nodes))
-        factor, starts = factor / (self.mass + total), heat.indptr + np.arange(len(nodes) + 1)
+        (tails, heads, heat), nodes = self._edges, np.arange(len(self.mass) + 1)
+        pull = heat * self.mass[heads]
+        total = self._sums(tails, pull)
+        factor, starts = factor / (self.mass + total), tails.searchsorted(nodes) + nodes
         values, columns = np.empty(starts[-1]), np.empty(starts[-1], dtype=np.intp)
         others = np.arange(len(tails)) + tails + 1  # each row starts with its own node
         values[starts[:-1]], values[others] = factor * total, -factor[tails] * pull
-        columns[starts[:-1]], columns[others] = column, column[heat.indices]
-        return sparse.csr_array((values, columns, starts), shape=(len(nodes), width))
+        columns[starts[:-1]], columns[others] = column, column[heads]
+        return sparse.csr_array((values, columns, starts), shape=(len(self.mass), width))
 
 
 def neighbour_graph(
@@ -142,6 +165,7 @@ def neighbour_graph(
     tails, heads, distances = map(np.concatenate, zip(*links, strict=True))
 
     if isinstance(sigma, str):
-        sigma = float(np.average(distances, weights=mass[tails])) if distances.any() else math.inf
-    own = sparse.csr_array((np.exp(-distances / sigma), (tails, heads)), shape=(len(mass),) * 2)
+        masses = mass[tails]
+        sigma = float((masses * distances).sum() / masses.sum()) if distances.any() else math.inf
+    own = Edges(tails, heads, np.exp(-distances / sigma))
     return Graph(sigma, node, first, mass, weight / mass[node], own)

@@ -68,12 +68,14 @@ def distinct_points(X: Matrix, labels: Array) -> tuple[Array, Array]:
 
     Gives the first row of each, and each row's number.
     """
+    if (rank := lexicographic_rank(X)).max() == len(rank) - 1:  # no two rows are equal
+        return rank.argsort(), rank
     label = (
         np.unique(labels, axis=0, return_inverse=True)[1].ravel()
         if labels.ndim > 1
         else arrays.numbered(labels)
     )
-    key = lexicographic_rank(X) * (label.max() + 1) + label
+    key = rank * (label.max() + 1) + label
     _, first, number = np.unique(key, return_index=True, return_inverse=True)
     return first, number
 
