@@ -104,6 +104,8 @@ class Layer:
 
 def _on(functions: Functions, terms: Array) -> Functions:
     """With each term replaced by its place in `terms`."""
+    if terms[-1] == len(terms) - 1:
+        return functions
     place = np.empty(terms[-1] + 1, dtype=np.intp)
     place[terms] = np.arange(len(terms))
     return functions._replace(terms=place[functions.terms])

@@ -60,7 +60,9 @@ def by_region(
     terms = space.rows.searchsorted(own.terms) if isinstance(space, KernelSpace) else own.terms
     if sparse.issparse(basis):
         coef = sparse.csr_array((own.coef, terms, own.starts), (len(own.intercept), basis.shape[1]))
-        local = basis.multiply(coef[piece]).sum(axis=1)
+        row = np.arange(len(piece)).repeat(np.diff(basis.indptr))
+        products = basis.data * coef[piece[row], basis.indices] if len(row) else None
+        local = np.bincount(row, products, len(piece))
     else:
         from lcfamily.solvers.sums import run_products
 

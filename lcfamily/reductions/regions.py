@@ -72,11 +72,12 @@ class Coupling:
     def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: Array) -> Reduction:
         # Any F with M_l = FᵀF serves as its root: own = F x, and the shared block is Fᵀ own/√λ.
         # M_l maps the span of the region's rows to itself, so a small region needs F there only.
-        X, members = space.coordinates(), arrays.groups(region, len(names))
+        X, members = space.X, arrays.groups(region, len(names))
+        origin = np.zeros(X.shape[1]) if space.origin is None else space.origin
         d, counts = X.shape[1] + self.constant, np.bincount(region)
         starts, edges = (np.append(0, each.cumsum()) for each in (counts, np.minimum(counts, d)))
         own, tie = np.zeros((len(region), d)), np.empty((edges[-1], d))
-        reference = np.average(arrays.squared_norms(X), weights=weight) + self.constant
+        reference = np.average(arrays.spread(X, origin), weights=weight) + self.constant
         share = np.sqrt(weight / np.bincount(region, weight)[region])[:, None]
 
         narrow = counts < d
@@ -85,7 +86,7 @@ class Coupling:
 
         def transform(k: int) -> Blend:
             rows, block, basis = members[k], own[starts[k] : starts[k + 1]], None
-            block[:, : X.shape[1]] = arrays.dense(arrays.gather(X, rows))
+            np.subtract(arrays.dense(arrays.gather(X, rows)), origin, out=block[:, : X.shape[1]])
             block[:, X.shape[1] :] = 1.0
             points = block
             if len(rows) < d:

@@ -14,14 +14,16 @@ from scipy.linalg import lapack
 
 from lcfamily import threads
 from lcfamily.arrays import EPS, Array
-from lcfamily.compiled import compiled, leaf
-from lcfamily.lapack import cholesky, solve_transposed
+from lcfamily.compiled import compiled
+from lcfamily.lapack import _dsyrk, cholesky, solve_transposed
 from lcfamily.solvers.native.search import Line, own_lengths
 from lcfamily.solvers.regional import Regional
 
 # Multiplications that are worth handing to another thread.
 _SHARE = 2**22
 _GATHERED_ROWS = 256
+# BLAS stores by columns, so its upper half is the one below the diagonal here.
+_BELOW, _ABOVE, _PLAIN = map(ord, "ULN")
 
 
 class Arrow:
@@ -37,7 +39,7 @@ class Arrow:
         self.coupling = lapack.dpotrf(coupling.T, overwrite_a=True)[0]  # of I + AᵀA
 
     def eliminate(self, members: Array, sigma: float, g: Array, enough: int) -> Array:
-        """Σ AᵀWA, with Σ AᵀWg as a last row. A region's P is estimated from `enough` rows."""
+        """The lower half of Σ AᵀWA, and Σ AᵀWg as a last row. Each P comes from `enough` rows."""
         features, d = self.features, self.features.tie.shape[1]
         grouped, self.starts = _by_region(members, features.region, features.n_regions)
 
@@ -103,7 +105,7 @@ def _factor(
     waiting = np.empty((_GATHERED_ROWS + d, d))  # rows of YA, since a product for each is slow
     for region in range(first, last + 1):
         if n_waiting >= _GATHERED_ROWS or (region == last and n_waiting):
-            _add(np.dot(waiting[:n_waiting].T, waiting[:n_waiting]), 1.0, total)
+            _add_products(waiting[:n_waiting], 1.0, total, _BELOW)
             n_waiting = 0
         if region == last:
             break
@@ -120,7 +122,7 @@ def _factor(
             R, root = np.zeros((side, side)), np.zeros((side, side))
             for start in range(0, len(used), _GATHERED_ROWS):
                 B = _gathered(own, used[start : start + _GATHERED_ROWS], width)
-                _add(np.dot(B.T, B), 1.0, R)
+                _add_products(B, 1.0, R, _ABOVE)
             for k in range(side):
                 root[k, k] = 1.0
             shift, factor = 1.0, sigma * len(rows) / len(used)
@@ -136,8 +138,8 @@ def _factor(
         if few:
             n_waiting += side
         else:
-            _add(np.dot(A.T, A), 1.0, total)
-            _add(np.dot(Z.T, Z), -1.0, total)
+            _add_products(A, 1.0, total, _BELOW)
+            _add_products(Z, -1.0, total, _BELOW)
         for k in range(side):
             along = 0.0
             for j in range(width):
@@ -157,11 +159,17 @@ def _gathered(own: Array, rows: Array, width: int) -> Array:
     return out
 
 
-@leaf
-def _add(part: Array, by: float, total: Array) -> None:
-    for k in range(len(part)):
-        for j in range(len(part)):
-            total[k, j] += by * part[k, j]
+@compiled
+def _add_products(B: Array, by: float, total: Array, half: int) -> float:
+    """total += by · BᵀB, in one `half`. Numba's own product would compute both."""
+    flags, sizes, factors = np.empty(2, np.uint8), np.empty(2, np.int32), np.empty(2)
+    flags[0], flags[1], factors[0], factors[1] = half, _PLAIN, by, 1.0
+    sizes[0], sizes[1], width = B.shape[1], len(B), sizes.ctypes
+    _dsyrk(
+        flags.ctypes, flags[1:].ctypes, width, sizes[1:].ctypes, factors.ctypes, B.ctypes, width,
+        factors[1:].ctypes, total.ctypes, width,
+    )  # fmt: skip
+    return flags[0] + sizes[0] + factors[0]  # which keeps them alive through the call
 
 
 @compiled
