@@ -12,6 +12,7 @@ from lcfamily.arrays import EPS, Array
 from lcfamily.compiled import compiled, pasted
 from lcfamily.solvers import sums
 from lcfamily.solvers.native import smo
+from lcfamily.solvers.native.face import face_work
 from lcfamily.solvers.native.kernel_rows import (
     KernelRows,
     Source,
@@ -26,8 +27,10 @@ from lcfamily.solvers.stopping import unit_stake
 _SHARE = 2**19
 _MOST_SHARES = 16
 _ATTEMPTS = 3
-# Where multipliers gain from growing by no more than this, the margin is as good as hard.
-_SOFT = 1.01
+# With fewer rows on their upper bound than this for each free one, the margin is nearly hard.
+_NEARLY_HARD = 0.3
+# Margins that are wider by this share of the aim cost about two thirds of it, and at most 4/3.
+_WIDER = 1 / 3
 
 
 class Batch(NamedTuple):
@@ -110,10 +113,10 @@ def _solve_path(
     """
     start, stop, intercept = batch.starts[p], batch.starts[p + 1], batch.intercept[p]
     y, cost, n = batch.y[start:stop], batch.cost[start:stop], stop - start
-    vectors, progress = np.zeros((9, n)), np.zeros(smo.N_COUNTERS)
+    vectors, progress = np.zeros((10, n)), np.zeros(smo.N_COUNTERS)
     margin, lo, hi, beta = vectors[0], vectors[1], vectors[2], vectors[3]
-    f, residual, signed = vectors[4], vectors[5], Signed(y, vectors[6], vectors[7])
-    positive = negative = spent = scale = 0.0
+    f, residual, signed = vectors[4], vectors[5], Signed(vectors[9], vectors[6], vectors[7])
+    positive = negative = spent = scale = wider = 0.0
     every = np.empty(n, np.int64)
     for i in range(n):
         every[i] = i
@@ -136,10 +139,12 @@ def _solve_path(
         alpha, aim, rows_work = out.alpha[c, start:stop], AIM * tol, work_so_far(K)
         for _ in range(_ATTEMPTS):
             for i in range(n):
-                residual[i] = y[i] - f[i]
+                signed.target[i] = y[i] * (1 + wider * aim)
+                residual[i] = signed.target[i] - f[i]
+            least, own_aim = (1 + intercept) * wider * aim, 0.0 if wider else aim
             allowed = min(batch.most_work[p], 2 * smo.MOST_WORK_A_CALL - spent) - progress[smo.WORK]
             status = smo.descend(
-                K, signed, beta, residual, intercept, 0.0, aim, allowed, np.inf, progress
+                K, signed, beta, residual, intercept, least, own_aim, allowed, np.inf, progress
             )
             for i in range(n):
                 alpha[i], f[i] = y[i] * beta[i], 0.0
@@ -169,11 +174,20 @@ def _solve_path(
         spent += progress[smo.WORK] + work_so_far(K) - rows_work
         if not out.certified[c, p]:
             break
-        if c + 1 < len(Cs):
-            scale = sums.warm_scale(Cs[c + 1] / Cs[c], gain, norm)
+        if c + 1 == len(Cs):
+            break
+        free = bound = 0
+        for i in range(n):
+            free, bound = free + (0 < alpha[i] < hi[i]), bound + (0 < alpha[i] == hi[i])
+        # Contradictory rows reach their new bound in one step, but only if they move in pairs.
+        if bound <= _NEARLY_HARD * free * intercept:
+            # The free multipliers hardly depend on C, but the loss on their rows' small errors
+            # does. So unless exact steps are cheap, those rows aim just beyond their margins.
+            scale, wider = 1.0, _WIDER * (face_work(signed, beta)[0] > smo.FINISHING)
+        elif smo.is_crawling(signed, beta, progress):
             # A larger C is harder still, so the active-set method starts it, on the same face.
-            if scale > _SOFT and smo.is_crawling(signed, beta, progress):
-                scale = Cs[c + 1] / Cs[c]
-            else:
-                progress[smo.CRAWLED] = 0
+            scale, wider = Cs[c + 1] / Cs[c], 0.0
+        else:
+            scale, wider = sums.warm_scale(Cs[c + 1] / Cs[c], gain, norm), 0.0
+            progress[smo.CRAWLED] = 0
     return spent + 1000

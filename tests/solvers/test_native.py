@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from lcfamily import LCPSVM, LSSVM, SVM, ConvergenceWarning, strategies
@@ -181,6 +182,19 @@ def test_a_path_equals_separate_fits(method, kernel):
     for model in path:
         alone = method(kernel=kernel, tol=1e-9, C=model.C).fit(X, y)
         np.testing.assert_allclose(model.binary_decisions(X), alone.binary_decisions(X), atol=1e-5)
+
+
+@pytest.mark.parametrize(("fit_intercept", "twins"), [(True, 10), (True, 0), (False, 0)])
+def test_a_path_costs_little_more_once_the_margin_is_nearly_hard(fit_intercept, twins):
+    X, y = noisy(900, 30)
+    X[:twins], y[:twins] = X[900 - twins :], -y[900 - twins :]
+    model = SVM(kernel="rbf", gamma=0.2, fit_intercept=fit_intercept)
+    first, *later = model.path(X, y, [10, 100, 1000, 10_000])
+    for each in later:
+        assert each.n_iter_[0] <= 2 < first.n_iter_[0]
+        exact = clone(each).set_params(tol=1e-8).fit(X, y)
+        assert each.certificate_.primal == pytest.approx(exact.certificate_.primal, rel=1e-4)
+        assert_same_decisions(each, exact, X, atol=1e-3)
 
 
 @pytest.mark.parametrize(("kernel", "n"), [("linear", 5000), ("rbf", 600), ("rbf", 2500)])

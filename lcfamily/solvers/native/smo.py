@@ -23,7 +23,7 @@ from lcfamily.solvers.native.violators import BLOCKED, most_pushed
 
 # Work is counted in matrix entries that SMO reads, about a nanosecond each.
 MOST_WORK_A_CALL = 2e8
-_LEAST_ROUND, _FINISHING = 10_000, 600_000
+_LEAST_ROUND, FINISHING = 10_000, 600_000
 # Without halving the gap in this much work, and that of a few dense factorisations, SMO gives up.
 _PATIENCE, _PATIENCE_A_ROW = 10**9, 10**6
 _STALLED_ROUNDS = 8
@@ -118,7 +118,7 @@ def descend(
         paused, least = progress[STEPS] >= last_step, max(least_violation, noise)
         one_step, search = face_work(signed, beta)
         if finishing >= 0 or violation <= least_violation or slack <= aim * abs(dual):
-            whole_share = progress[WORK] / 4 + _FINISHING
+            whole_share = progress[WORK] / 4 + FINISHING
             finishing = (finishing if finishing >= 0 else whole_share) - whole_share / 16
             if finishing < one_step or aim == 0 or paused or violation <= 100 * noise:
                 return REACHED
