@@ -96,7 +96,12 @@ __all__ = [
     "sensitivity",
 ]
 
-_NEEDING_CVXPY = {"dualize": "lcfamily.model.duality", "latex": "lcfamily.notation.problems"}
+# `compare_formally` needs the `testing` extra, so `import *` leaves it out.
+_NEEDING_CVXPY = {
+    "dualize": "lcfamily.model.duality",
+    "latex": "lcfamily.notation.problems",
+    "compare_formally": "lcfamily.testing",
+}
 
 
 def __getattr__(name: str) -> Any:

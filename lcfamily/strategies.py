@@ -15,6 +15,7 @@ try:
 except ImportError as error:
     raise ImportError("lcfamily's testing kit needs Hypothesis: pip install hypothesis") from error
 
+from lcfamily.estimator.fields import Declared
 from lcfamily.geometry import Data, Graph, PStableHash
 
 __all__ = ["Example", "datasets", "graphs", "models", "parameters", "partitions"]
@@ -32,6 +33,8 @@ _PARAMETERS: dict[str, tuple] = {
     "lam": (1.0, 0.25, 8.0),
     "n_partitions": (1, 2),
 }
+# These mean the same in other libraries.
+_COMMON = {"C", "fit_intercept", "class_weight"}
 
 
 class Example(NamedTuple):
@@ -57,6 +60,8 @@ def datasets(
     weighted: bool = True,
     degenerate: bool = True,
     unlabelled: bool = False,
+    regression: bool = False,
+    ties: bool = True,
 ) -> Example:
     """Small data sets in which every class occurs, labelled ±1 or, for more classes, from 0.
 
@@ -65,6 +70,8 @@ def datasets(
         degenerate: whether to add, on purpose, a repeated row, a point in both classes, or a
             feature that is constant, a multiple of another, or constant within each class.
         unlabelled: whether to number the classes from 0, and label some rows −1.
+        regression: whether y holds numbers in place of labels.
+        ties: if false, the points are moved off the grid and into general position.
     """
     d = draw(st.integers(1, max_features))
     step = draw(st.sampled_from([1.0, 0.5, 0.125]))
@@ -89,13 +96,21 @@ def datasets(
             X[:, -1] = -X[:, 0]
         case "class feature":
             X[:, -1] = y
+    X = X if ties else untied(X)
     with_weights = weighted and draw(st.booleans())
     if unlabelled:
         spare = np.setdiff1d(np.arange(len(y)), np.unique(y, return_index=True)[1])
         y[spare[: draw(st.integers(0, len(spare)))]] = -1
+    elif regression:
+        y = y + np.array(draw(st.lists(st.integers(-8, 8), min_size=len(y), max_size=len(y)))) / 4
     elif n_classes == 2:
         y = 2 * y - 1
     return Example(X + 0.0, y, weight if with_weights else None)
+
+
+def untied(X: Any) -> Any:
+    """Each entry moved a little, in a fixed way, so that no two distances are equal."""
+    return np.round(X + np.random.default_rng(0).uniform(-0.5, 0.5, np.shape(X)), 4)
 
 
 @st.composite
@@ -121,12 +136,24 @@ def partitions(*, fixed_width: bool = False) -> st.SearchStrategy[PStableHash]:
 def parameters(model: Any, **own: st.SearchStrategy) -> st.SearchStrategy[dict[str, Any]]:
     """Valid values for some of a method's parameters. `own` adds strategies for further fields.
 
-    Parameters that make a model its printed form are left as they are.
+    Parameters that make a model its printed form are left as they are. Of another library's
+    estimator, only C, `fit_intercept` and `class_weight` are drawn.
     """
+    if isinstance(model, type) or not hasattr(model, "get_params"):
+        raise TypeError(f"{model!r} has no parameters: pass an estimator, such as SVM().")
+    names = model.get_params(deep=False)
     known = {name: st.sampled_from(values) for name, values in _PARAMETERS.items()}
     known["partition"] = partitions()
-    kept = model.printed if model.form == "printed" else {}
-    free = {name: each for name, each in known.items() if hasattr(model, name) and name not in kept}
+    if isinstance(model, Declared):
+        kept = model.printed.keys() if model.form == "printed" else set()
+    else:
+        kept = known.keys() - _COMMON
+    free = {name: each for name, each in known.items() if name in names and name not in kept}
+    if not (free or own):
+        raise ValueError(
+            f"No values are known for the parameters of {type(model).__name__}: give a strategy "
+            "for each that should vary, as in models(model, alpha=st.floats(0.1, 10))."
+        )
     return st.fixed_dictionaries({}, optional=free | own)
 
 

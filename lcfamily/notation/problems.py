@@ -10,7 +10,8 @@ from lcfamily.model.statement import Statement
 from lcfamily.model.trees import CLASSES, ROWS
 from lcfamily.notation import constraints, features, symbols
 from lcfamily.notation.algebra import Terms, factor, signed, transposed
-from lcfamily.notation.formulas import Formulas, Latex
+from lcfamily.notation.formulas import Formulas, Latex, Part
+from lcfamily.notation.parts import parts
 from lcfamily.notation.printer import Printer
 
 # About so many symbols fit on a line of a one-column page.
@@ -39,7 +40,10 @@ def formulas(statement: Statement) -> Formulas:
     primal, dual = statement.primal, statement.dual.problem()
     printer = Printer(primal, dual, labels=statement.s.y)
     problems = _problem(printer, primal), _problem(printer, dual)
-    return Formulas(*problems, _kkt(printer, statement), _classifier(printer, statement))
+    kkt, classifier = _kkt(printer, statement), _classifier(printer, statement)
+    rule = symbols.owner(statement.model, "decision")
+    own = parts(printer, dual) | {"decision": Part((rule,) if rule else ())}
+    return Formulas(*problems, kkt, classifier, own)
 
 
 def _problem(printer: Printer, problem: cp.Problem) -> Latex:

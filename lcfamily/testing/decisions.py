@@ -1,88 +1,162 @@
-"""Whether two fits are one classifier, allowing for intercepts that are not unique."""
+"""Whether two fits are one function, allowing for optima that are not unique or not sharp."""
 
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import is_classifier
 
 from lcfamily.arrays import Array
-from lcfamily.estimator.base import Estimator
-from lcfamily.methods.method import Method
-from lcfamily.strategies import Example
-from lcfamily.testing.search import Inconclusive
+from lcfamily.estimator.stated import Stated
+from lcfamily.testing.fits import Fit, values
+from lcfamily.testing.optima import Bounds, solved
+from lcfamily.testing.overrides import FITTING, PREDICTING, as_stated, overridden, subclass
+from lcfamily.testing.verdicts import Inconclusive, Refuted
 
-# Two intercepts are both optimal if their losses differ by less than this share of the optimum.
-_SAME_LOSS = 1e-6
-# Decision values move with the square root of the gap, so fits are compared at this one.
-_TIGHT = 1e-9
-
-
-def tightened(model: Any) -> Any:
-    """A copy in which each method of this family is solved well enough to be compared."""
-    model = clone(model)
-    for part in (model, *model.get_params().values()):
-        if isinstance(part, Estimator):
-            part.tol = min(part.tol, _TIGHT)
-    return model
+# The weight of a pull on a solution, as a share of the optimum, and the number of its directions.
+_PULL, _DIRECTIONS = 1e-6, 2
+# Bounds this far apart, as a share of their size, are disjoint whatever the data's rounding.
+_APART = 1e-10
+_TIED = "only the intercepts differed, and both were optimal"
 
 
-def queries(X: Array) -> Array:
-    """Where to compare: the training rows first, then points between them, and some beside."""
-    beside = X + np.cos(np.arange(X.size)).reshape(X.shape) / 2
-    return np.vstack([X, (2 * X + np.roll(X, 1, axis=0)) / 3, beside])
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A fit's values at some `points`, the training rows first, times a `factor`.
 
+    If it `may_vary`, any other optimal solution of its problem would have done as well.
+    """
 
-def disagreement(a: Any, b: Any, example: Example, tolerance: float) -> str | None:
-    """Where the decision values differ by more than `tolerance` times their size, if anywhere."""
-    points = queries(example.X)
-    first, second = a.decision_function(points), b.decision_function(points)
-    allowed = tolerance * max(np.abs(first).max(), np.abs(second).max(), 1)
-    difference = np.abs(first - second)
-    if difference.max() <= allowed:
+    fit: Fit
+    points: Array
+    factor: float = 1.0
+    may_vary: bool = True
+
+    @cached_property
+    def values(self) -> Array:
+        return self.factor * values(self.fit.fitted, self.points)
+
+    @property
+    def has_problem(self) -> bool:
+        """Whether the values are known to be those of a solution of one problem."""
+        fitted = self.fit.fitted
+        is_one = isinstance(fitted, Stated) and not isinstance(fitted.solution_, list)
+        return self.may_vary and is_one and not overridden(fitted, FITTING + PREDICTING)
+
+    def can_reach(self, row: int, level: float) -> bool | None:
+        """Whether an optimal solution has this value at a point, or None if no bounds tell.
+
+        It cannot if demanding that value certifiably raises the optimum.
+        """
+        model, own = as_stated(self.fit.model), self.fit.fitted
+        if type(model).decision is not Stated.decision or self.values.ndim > 1:
+            return None
+        if not self.fit.is_stated or own.certificate_.scope or hasattr(own, "partitions_"):
+            return None
+        side = np.sign(level - self.values[row])
+
+        def problem(pinned: Any, s: Any) -> cp.Problem:
+            stated = type(model).problem(pinned, s)
+            value = self.factor * s.unknowns["f"].at(self.points[row])
+            return cp.Problem(stated.objective, [*stated.constraints, side * (value - level) >= 0])
+
+        pinned = subclass(type(model), problem=problem)(**model.get_params(deep=False))
+        with suppress(ValueError):
+            free, held = Bounds.of_fit(own), Bounds.of_fit(self.fit.call(pinned.fit))
+            if held.lower > free.upper + _APART * free.size:
+                return False
+            if held.upper <= free.lower + _PULL * free.size / 10:
+                return True
         return None
-    if any(_only_intercepts_differ(m, example, points, first, second, allowed) for m in (a, b)):
+
+    def leeway(self) -> Array:
+        """How far each value moves when the solution is pulled very gently this way and that."""
+        model, found = as_stated(self.fit.model), [self.values]
+        problem = self.fit.call(model.primal)
+        weight = _PULL * Bounds(value := solved(problem, may_be_rough=True), value).size
+        centres, random = [(x, x.value) for x in problem.variables()], np.random.default_rng(0)
+        for _ in range(_DIRECTIONS):
+            ends = [
+                3 * random.choice([-1, 1], x.shape) * random.uniform(0.5, 1) for x, _ in centres
+            ]
+            for sign in (1, -1):
+                pull = sum(
+                    cp.sum_squares(cp.multiply(1 / (1 + np.abs(centre)), x - centre) - sign * end)
+                    for (x, centre), end in zip(centres, ends, strict=True)
+                )
+                objective = cp.Minimize(problem.objective.expr + weight * pull / 6)
+                solved(pulled := cp.Problem(objective, problem.constraints), may_be_rough=True)
+                with suppress(KeyError):  # a decision may read multipliers, which this lacks
+                    other = self.fit.call(model.from_solution, pulled)
+                    found.append(self.factor * values(other, self.points))
+        return np.ptp(found, axis=0)
+
+
+def require_same(
+    first: Decisions, second: Decisions, tolerance: float, up_to_scale: bool = False
+) -> str | None:
+    """They differ by at most `tolerance` times their size or 1. Returns a note, if there is one."""
+    for each in (first, second):
+        each.fit.require_accuracy()
+    if first.values.shape != second.values.shape:
+        raise Refuted(f"The values have the shapes {first.values.shape} and {second.values.shape}.")
+    if up_to_scale:
+        for each in (first, second):
+            each.fit.require_variation()
+        first, second = (replace(e, factor=e.factor / e.values.std()) for e in (first, second))
+    difference = first.values - second.values
+    allowed = tolerance * max(np.abs(first.values).max(), np.abs(second.values).max(), 1)
+    if np.abs(difference).max() <= allowed:
         return None
-    worst = np.unravel_index(difference.argmax(), difference.shape)
-    point = [round(x, 6) for x in points[worst[0]].tolist()]
-    return f"At {point} the decision values are {first[worst]:.6g} and {second[worst]:.6g}."
+    is_shift = np.ptp(difference) <= 2 * allowed
+    worst, certified = _unexplained(first, second, allowed, is_shift, not up_to_scale)
+    if worst is None and is_shift:
+        return _TIED
+    if worst is None:
+        raise Inconclusive("had several optimal solutions, or nearly so")
+    point = [round(x, 6) for x in first.points[worst[0]].tolist()]
+    raise Refuted(
+        f"At {point} the {'rescaled ' * up_to_scale}decision values are "
+        f"{first.values[worst]:.6g} and {second.values[worst]:.6g}."
+        + " Only the intercept differs."
+        * bool(is_shift),
+        certified,
+    )
 
 
-def require_variation(model: Any, example: Example) -> None:
-    """A constant classifier agrees with too many others to count as evidence."""
-    values = getattr(model, "decision_function", model.predict)(queries(example.X))
-    if np.ptp(values, axis=0).max() < 1e-3:
-        raise Inconclusive("had a constant solution")
+def _unexplained(
+    first: Decisions, second: Decisions, allowed: float, is_shift: bool, may_certify: bool
+) -> tuple[tuple | None, bool]:
+    """The place of a difference that no choice among optima explains, and if bounds show that."""
+    excess = np.abs(first.values - second.values) - allowed
+    worst = np.unravel_index(excess.argmax(), excess.shape)
+    judges = [each for each in (first, second) if each.has_problem]
+    if not judges:
+        return None if is_shift and _same_hinge(first, second, allowed) else worst, False
+    if may_certify:
+        # Each must stay on its own side of the middle, or a lone one short of the other's value.
+        level = (first.values[worst] + second.values[worst]) / 2
+        if len(judges) == 1:
+            level += np.sign(level - judges[0].values[worst]) * (excess[worst] - allowed) / 2
+        reached = [each.can_reach(int(worst[0]), level) for each in judges]
+        if True in reached and is_shift:
+            return None, False
+        if all(each is False for each in reached):
+            return worst, len(judges) == 2 or not (first.may_vary and second.may_vary)
+    # A few pulls find both ends of an interval of intercepts, but only part of a larger set.
+    excess -= (1 if is_shift else 2) * sum(each.leeway() for each in judges)
+    return np.unravel_index(excess.argmax(), excess.shape) if excess.max() > 0 else None, False
 
 
-def _only_intercepts_differ(
-    model: Any, example: Example, points: Array, first: Array, second: Array, allowed: float
-) -> bool:
-    """Whether the functions differ by a constant in each region, at no cost in `model`'s loss."""
-    if not (isinstance(model, Method) and model.certificates_ and model.fit_intercept):
+def _same_hinge(first: Decisions, second: Decisions, allowed: float) -> bool:
+    """Where neither states its problem, whether an SVM's loss is flat between the intercepts."""
+    _, y, weight = first.fit.example
+    if not is_classifier(first.fit.fitted) or first.values.ndim > 1:
         return False
-    if first.ndim > 1:
-        return False
-    labels = [partition.predict(points) for partition in getattr(model, "partitions_", [])]
-    _, group = np.unique([np.zeros(len(points)), *labels], axis=1, return_inverse=True)
-    group, difference = group.ravel(), first - second
-    shift = np.bincount(group, difference) / np.bincount(group)
-    if np.abs(difference - shift[group]).max() > allowed:
-        return False
-    # Only the shift is judged: the loss would also feel the small differences that are allowed.
-    own = model.decision_function(example.X)
-    toward = -1 if np.array_equal(model.decision_function(points), first) else 1
-    shift = toward * np.sign(shift) * np.maximum(np.abs(shift) - allowed, 0)
-    moved = own + shift[group[: len(own)]]
-    task = model._training_set(*example).only_task()
-    if model._has_own_terms(task):
-        return False
-    costs = model._costs(task)
-    if (factors := getattr(model, "loss_weights_", None)) is not None:
-        costs = costs.reweighted(factors.reshape(-1, len(costs)).mean(axis=0))
-    loss, copies = costs.canonical(model.C), len(costs.kinks)
-    kept = slice(None) if example.sample_weight is None else example.sample_weight > 0
-    extra = (
-        loss.terms(loss.shortfall(np.tile(moved[kept], copies)))
-        - loss.terms(loss.shortfall(np.tile(own[kept], copies)))
-    ).sum()
-    return extra <= _SAME_LOSS * sum(abs(each.primal) for each in model.certificates_)
+    y, weight = np.where(y == np.unique(y)[-1], 1, -1), 1 if weight is None else weight
+    f, shift = first.values[: len(y)], np.mean(second.values - first.values)
+    ends = (f + np.sign(shift) * allowed / 2, f + shift - np.sign(shift) * allowed / 2)
+    return all(np.sum(weight * y * (y * end < 1)) == 0 for end in ends)

@@ -1,17 +1,24 @@
-"""Test the conjecture that two methods are one classifier."""
+"""Test the conjecture that two methods are one function."""
 
+from collections.abc import Callable
 from typing import Any
 
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.base import clone
 
 from lcfamily import checks
-from lcfamily.strategies import Example, datasets
-from lcfamily.testing.decisions import disagreement, require_variation, tightened
-from lcfamily.testing.listing import listing, source
-from lcfamily.testing.search import Inconclusive, Refuted, Report, Search, Source, fitted
-
-# A fit with a larger gap settles nothing.
-_TOO_ROUGH = 1e-7
+from lcfamily.testing.decisions import Decisions, require_same
+from lcfamily.testing.fits import Fit, queries
+from lcfamily.testing.listing import listing, title
+from lcfamily.testing.search import Case, Search, Source
+from lcfamily.testing.subjects import (
+    changed,
+    datasets_for,
+    of_fit,
+    parameters_of,
+    require_estimator,
+)
+from lcfamily.testing.variation import Values, Variation, checked_values
+from lcfamily.testing.verdicts import Report
 
 
 def check_equivalent(
@@ -22,17 +29,23 @@ def check_equivalent(
     tries: int = 200,
     tolerance: float = 1e-4,
     seed: int = 0,
+    up_to_scale: bool = False,
+    mapping: Callable[..., dict[str, Any]] | None = None,
+    vary: Values | None = None,
 ) -> Report:
     """Search for data on which `a` and `b` have different decision functions.
 
-    Either may be any scikit-learn classifier with `decision_function`. Those of this family are
-    solved to a gap of 1e-9; give any other a tight tolerance yourself. Multipliers are never
-    compared, and neither are intercepts where an interval of them is optimal.
+    Either may be any scikit-learn estimator with `decision_function`, or a regressor. Those of this
+    family are solved to a gap of 1e-9; give any other a tight tolerance yourself. Multipliers are
+    never compared, and neither are intercepts where an interval of them is optimal.
 
     Args:
         data: a strategy of examples, or a list of them. The default is `strategies.datasets()`.
         tries: how many data sets to draw.
         tolerance: the difference allowed, as a share of the largest decision value or of 1.
+        up_to_scale: whether one function may be any positive multiple of the other.
+        mapping: gives the parameters of `b` as a dict, from the fitted `a` or from it, X and y.
+        vary: further values to try for parameters, by name. Each goes to whichever side has it.
 
     Raises:
         CounterExample: with a small data set, and code that shows the difference.
@@ -41,20 +54,30 @@ def check_equivalent(
     >>> check_equivalent(MCVSVM(shrinkage=1), SVM(), tries=20).tries
     20
     """
+    require_estimator("a", a)
+    require_estimator("b", b)
     checks.number("tolerance", tolerance, above=0)
+    checks.flag("up_to_scale", up_to_scale)
+    mapped = None if mapping is None else of_fit("mapping", mapping)
 
-    def test(example: Example, only: str | None) -> None:
-        first, second = (fitted(tightened(model), example) for model in (a, b))
-        certificates = [c for model in (first, second) for c in getattr(model, "certificates_", [])]
-        if any(c.gap > _TOO_ROUGH for c in certificates):
-            raise Inconclusive("were not solved accurately")
-        if where := disagreement(first, second, example, tolerance):
-            raise Refuted("decisions", where)
-        require_variation(first, example)
+    def test(case: Case) -> str | None:
+        first, other = Fit(changed(a, case.changes), case.example), changed(b, case.changes)
+        if mapped:
+            first.require_variation()  # a map tends to divide by what is then 0
+            other = clone(other).set_params(**mapped(first.fitted, case.example))
+        second, points = Fit(other, case.example), queries(case.example.X)
+        pair = Decisions(first, points), Decisions(second, points)
+        note = require_same(*pair, tolerance, up_to_scale)
+        first.require_variation()
+        return note
 
-    def code(example: Example) -> str:
-        return listing("check_equivalent", {"a": a, "b": b}, example, f", tolerance={tolerance}")
+    def code(case: Case) -> str:
+        options = {"tolerance": tolerance, "up_to_scale": up_to_scale, "mapping": mapping}
+        models = [changed(each, case.changes) for each in (a, b)]
+        given = {name: value for name, value in options.items() if value}
+        return listing("check_equivalent", models, case.example, **given)
 
-    weighted = all(has_fit_parameter(model, "sample_weight") for model in (a, b))
-    search = Search(f'"{source(a)} is {source(b)}"', test, code)
-    return search.run(datasets(weighted=weighted) if data is None else data, tries, seed)
+    how = " up to scale" * up_to_scale + " under the mapping" * bool(mapping)
+    variation = Variation(checked_values(vary, [*(parameters_of(a) | parameters_of(b))]))
+    search = Search(f'"{title(a)} is {title(b)}{how}"', test, code, variation)
+    return search.run(data, datasets_for(a, b), tries, seed)

@@ -1,74 +1,216 @@
-"""Test that a method's primal, dual and fit are three views of one problem."""
+"""Test that a method's statement, dual, fit and predictions are views of one problem."""
 
-import inspect
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from typing import Any
 
-from sklearn.base import clone
-
+from lcfamily import checks
 from lcfamily.estimator.stated import Stated
+from lcfamily.exceptions import PieceError
 from lcfamily.methods.query_svm import QuerySVM
-from lcfamily.strategies import Example, datasets
-from lcfamily.testing.decisions import require_variation
-from lcfamily.testing.listing import listing, source
+from lcfamily.strategies import Example
+from lcfamily.testing.differences import explanation
+from lcfamily.testing.listing import listing, title
+from lcfamily.testing.overrides import STATING, as_stated, fields_read, overridden
 from lcfamily.testing.properties import PROPERTIES, Trial
-from lcfamily.testing.search import Report, Search, Source
+from lcfamily.testing.search import Case, Search, Source
+from lcfamily.testing.subjects import changed, datasets_for, easy_example, takes_weights
+from lcfamily.testing.variation import (
+    SOLVING,
+    Changes,
+    Values,
+    Variation,
+    alternatives,
+    checked_values,
+    is_ordinary,
+)
+from lcfamily.testing.verdicts import Inconclusive, Refuted, Report, is_refusal, verdict_of
 
-# C is varied, since at C = 1 a forgotten factor of C would not show.
-_COSTS = (1.0, 4.0, 0.25)
-# The other solvers take most of the time and find the least, so they get one try in this many.
-_SOLVERS_EVERY = 5
+# These say how the data is read or searched, and are no part of a binary problem.
+_READING = ("multi_class", "unlabelled", "neighbor_search", "random_state")
+# These choose a form of the problem, as a switch does, though they are numbers.
+_FORM = ("shrinkage", "scatter_scale", "pca_cutoff", "n_partitions")
+# Unless these were seen to hold, a try says nothing of the method's mathematics.
+_ESSENTIAL = ("primal", "own primal", "own dual")
+# These have features of their own, which a method that was given other `data` need not take.
+_OTHER_FEATURES = ("orientation", "wide data")
 
 
 def check_method(
-    model: Stated | QuerySVM, *, data: Source | None = None, tries: int = 60, seed: int = 0
+    model: Stated | QuerySVM,
+    *,
+    data: Source | None = None,
+    tries: int = 60,
+    seed: int = 0,
+    vary: Values | None = None,
+    only: str | Collection[str] | None = None,
+    skip: str | Collection[str] = (),
 ) -> Report:
-    """Search for data on which a method contradicts itself.
+    """Search for data and parameters on which a method contradicts its own `problem`.
 
-    On each data set, and for a method with a C at that or at 4 times or a quarter of it:
-
-    - the fit reaches `model.tol`;
-    - the optima of `primal` and of `dual` lie within the fit's certificate;
-    - the primal's solution and the fit have one decision function;
-    - the fit's multipliers meet the KKT conditions of the two statements;
-    - Clarabel, OSQP and ECOS, where installed, agree within their accuracy (every fifth set).
-
-    A `dual` of the method's own is checked in place of the derived one. A method that needs side
-    data gets two generated columns. A per-query method is checked at one query a data set.
+    docs/testing.md lists the properties. The report says on how many data sets each held, and which
+    were not checked and why. A method that needs side data gets two generated columns. A per-query
+    method's statement is checked at one query a data set.
 
     Args:
         data: a strategy of examples, or a list of them. The default is `strategies.datasets()`.
         tries: how many data sets to draw.
+        vary: values to try for some parameters, in place of those that would be made up. An empty
+            list keeps a parameter as it is.
+        only, skip: the names of the properties to check on every try, or to leave out.
 
     Raises:
         CounterExample: with a small data set, and code that shows the contradiction.
 
     >>> from lcfamily import LCPSVM
-    >>> check_method(LCPSVM(kernel="rbf"), tries=10).tries
-    10
+    >>> check_method(LCPSVM(kernel="rbf"), tries=10).checked["row order"] > 0
+    True
     """
     if not isinstance(model, Stated | QuerySVM):
         raise TypeError(
             f"check_method takes an instance of a method, such as SVM(), not {model!r}."
         )
+    own = overridden(model, STATING)
+    names = [name for name in PROPERTIES if not name.startswith("own ") or name[4:] in own]
+    asked, skipped = (
+        names if only is None else _named("only", only, names),
+        _named("skip", skip, names),
+    )
+    unchecked = dict.fromkeys(names, "left out")
+    names = [name for name in asked if name not in skipped]
+    for name in names:
+        unchecked[name] = f"needs {PROPERTIES[name].first + 1} tries"
+    absent = [name for name in own if f"own {name}" in names and not _is_there(model, name)]
+    for name in absent:
+        names.remove(f"own {name}")
+        unchecked[f"own {name}"] = "the override gives no problem"
+    excused = _OTHER_FEATURES if data is not None and only is None else ()
+    tried, checked = Counter[str](), Counter[str]()
 
-    turn, scaled = -1, model
+    def is_due(name: str, is_trivial: bool) -> bool:
+        _, every, first, _ = PROPERTIES[name]
+        if only is not None or every == 1:
+            return True
+        turn = search.tries - 1 + (0 if data is None or not isinstance(data, Sequence) else first)
+        return not is_trivial and turn >= first + every * tried[name]
 
-    def test(example: Example, only: str | None) -> None:
-        nonlocal turn, scaled
-        if only is None:  # while an example shrinks, C stays as it was
-            turn += 1
-            if C := model.get_params().get("C"):
-                scaled = clone(model).set_params(C=C * _COSTS[turn % len(_COSTS)])
-        trial = Trial(scaled, example)
-        if only in PROPERTIES:
-            return PROPERTIES[only](trial)
-        for name, check in PROPERTIES.items():
-            if name != "solvers" or turn % _SOLVERS_EVERY == 0:
-                check(trial)
-        return require_variation(trial.fit, example)
+    def test(case: Case) -> None:
+        trial = Trial(changed(model, case.changes), case.example, is_plain=not case.changes)
+        if search.failure and search.failure.part:
+            return _check(search.failure.part, trial)
+        doubt, held = None, []
+        try:
+            trial.whole.require_variation()
+        except Inconclusive as reason:
+            doubt = reason
+        for name in [name for name in names if is_due(name, bool(doubt))]:
+            tried[name] += 1
+            try:
+                _check(name, trial)
+                held.append(name)
+            except Refuted as failure:
+                if not (failure.__cause__ and name in excused):
+                    raise
+                unchecked[name] = f"its tries had features unlike those given. {failure.detail}"
+            except Inconclusive as reason:
+                unchecked[name] = f"its tries {reason}"
+                doubt = doubt or (reason if name in _ESSENTIAL or len(names) == 1 else None)
+        if doubt:
+            raise doubt
+        return checked.update(held)
 
-    statements = (model.primal, model.dual)
-    weighted = all("sample_weight" in inspect.signature(s).parameters for s in statements)
-    search = Search(source(model), test, lambda ex: listing("check_method", {"model": scaled}, ex))
-    if data is None:
-        data = datasets(weighted=weighted, unlabelled=getattr(model, "_marker", None) == -1)
-    return search.run(data, tries, seed)
+    def code(case: Case) -> str:
+        part = search.failure and search.failure.part
+        options = {"only": part} if part else {}
+        return listing("check_method", [changed(model, case.changes)], case.example, **options)
+
+    def explain(case: Case) -> str:
+        def problems(example: Example) -> list:
+            trial = Trial(changed(model, case.changes), example)
+            return [trial.primal, trial.own("dual", example)]
+
+        is_dual = search.failure and search.failure.part == "own dual"
+        return explanation(problems, case.example) if is_dual else ""
+
+    own = [name for name in own if name not in absent]
+    search = Search(title(model), test, code, _variation(model, own, vary), explain)
+    unweighted = [name for name in own if not takes_weights(getattr(model, name))]
+    for name in unweighted:
+        unchecked[f"own {name} with weights"] = "it takes no sample_weight"
+    suited = datasets_for(model, weighted=takes_weights(model) and not unweighted)
+    report = search.run(data, suited, tries, seed)
+    unchecked = {name: why for name, why in unchecked.items() if name not in checked}
+    counts = {name: checked[name] for name in names if name in checked}
+    return replace(report, checked=counts, unchecked=unchecked | report.unchecked)
+
+
+def _check(name: str, trial: Trial) -> None:
+    try:
+        PROPERTIES[name].check(trial)
+    except Exception as error:
+        if isinstance(verdict := verdict_of(error), Refuted):
+            verdict.part, verdict.effort = name, PROPERTIES[name].effort
+        raise verdict from verdict.__cause__
+
+
+def _named(argument: str, given: str | Collection[str], names: list[str]) -> list[str]:
+    return [
+        checks.choice(argument, name, names)
+        for name in ([given] if isinstance(given, str) else given)
+    ]
+
+
+def _call(model: Any, name: str) -> Any:
+    """One of its statements, on easy data."""
+    trial = Trial(model, easy_example(model))
+    return trial.fit.call(getattr(model, name), **trial.query)
+
+
+def _is_there(model: Any, name: str) -> bool:
+    try:
+        return _call(model, name) is not None
+    except Exception as error:  # any other error is for the search to report
+        return not isinstance(error, NotImplementedError)
+
+
+def _variation(model: Any, own: list[str], vary: Values | None) -> Variation:
+    """Every parameter of the problem, as far as the method's `own` statements can follow.
+
+    Those must be right for any value of an ordinary number. But one that never reads the kernel, a
+    switch or a part of the metric's rule was written for the given form alone. One that reads the
+    kernel is taken to know the linear and the RBF kernel.
+    """
+    given = checked_values(vary, [*model.get_params()])
+    followed = {each.name for each in fields(model)}
+    for name in own:
+        with suppress(Exception):
+            trial = Trial(model, easy_example(model))
+            for method in (model, as_stated(model)):
+                followed &= fields_read(
+                    method,
+                    lambda spy: trial.fit.call(getattr(spy, name), **trial.query),  # noqa: B023
+                )
+    values, fixed = {}, {}
+    for each in (each for each in fields(model) if each.name not in SOLVING + _READING):
+        name, value = each.name, getattr(model, each.name)
+        is_number = is_ordinary(value) and name not in _FORM
+        if not (is_number or name in followed):
+            fixed[name] = f"not read by both the problem and its own {' and '.join(own)}"
+        elif not (found := alternatives(name, value, str(each.type))):
+            fixed[name] = "no values are known: pass some in vary"
+        else:
+            values[name] = [each for each in found if not (own and each == "poly")]
+    fixed |= {name: "left out" for name in given if not len(given[name])}
+
+    def refusal(change: Changes) -> str:
+        try:
+            for name in ("primal", *own):
+                _call(changed(model, change), name)
+        except Exception as error:
+            is_meant = isinstance(error, NotImplementedError | AssertionError | PieceError)
+            return str(error) or type(error).__name__ if is_meant or is_refusal(error) else ""
+        return ""
+
+    return Variation(values | dict(given), fixed, refusal)

@@ -14,10 +14,9 @@ from tests.support import Quadrants, every_exported
 
 
 @every_exported
-@pytest.mark.parametrize("kernel", ["linear", pytest.param("rbf", marks=pytest.mark.slow)])
-@pytest.mark.parametrize(
-    "printed", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["default", "printed"]
-)
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("printed", [False, True], ids=["default", "printed"])
+@pytest.mark.slow
 def test_every_method_passes(method, kernel, printed):
     if printed and method.paper().get_params() == method().get_params():
         pytest.skip("the printed form is the default one")
@@ -37,7 +36,7 @@ class HandWrittenDual(LCPSVM):
 
     def dual(self, X, y):
         data = Data(X, y)
-        S = scatter_matrix(locality_correlation(data), X)
+        S = scatter_matrix(locality_correlation(data, self.n_neighbors, self.sigma), X)
         root = np.linalg.cholesky(np.linalg.inv(np.eye(len(S)) + self.scatter_weight * S))
         alpha = cp.Variable(len(y), name="alpha")
         signed = alpha if self.fault == "labels" else cp.multiply(y, alpha)
@@ -67,6 +66,7 @@ class HandWrittenRegions(LSSVM):
 PLANE = datasets(weighted=False).filter(lambda example: example.X.shape[1] > 1)
 
 
+@pytest.mark.slow
 def test_correct_hand_written_duals_pass():
     assert check_method(HandWrittenDual(scatter_weight=1.0), tries=15).informative > 5
     assert (

@@ -1,0 +1,171 @@
+"""Run a method's own code with no data, so that what it returns holds for all data.
+
+The code sees polynomials in place of CVXPY, and `Recorded` objects in place of arrays. Neither has
+a value, a length or a truth, so code that would branch on the data raises an error. It can reach
+nothing else but numbers and functions that always give the same result.
+"""
+
+import dis
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from inspect import isfunction, ismethod, ismodule
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from lcfamily.geometry import MetricRule
+from lcfamily.problems import cp
+from lcfamily.problems.losses import Hinge, Pinball
+from lcfamily.reductions.scatter import ScatterMetric
+from lcfamily.testing.formal.polynomials import ROWS, Opaque, Polynomial, Rows, refuse
+
+# What these modules hold depends on its arguments alone.
+_PURE = ("numpy", "math", "lcfamily.geometry", "lcfamily.checks")
+# These only hold their arguments.
+_HOLDERS = (Hinge, Pinball, MetricRule, ScatterMetric)
+_BUILTINS = (abs, all, any, dict, enumerate, float, list, max, min, range, sum, tuple, zip)
+# With these, code could catch the error that stops it, keep a state, or tell what it was given.
+_ESCAPES = {"PUSH_EXC_INFO", "IMPORT_NAME", "STORE_GLOBAL", "STORE_ATTR", "MATCH_CLASS"}
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow", "matmul", "and", "or")
+_OPERATORS = (
+    *(side + name for name in _ARITHMETIC for side in ("", "r", "i")),
+    *("neg", "abs", "invert", "lt", "le", "gt", "ge", "eq", "ne", "call", "getitem", "setitem"),
+)
+
+
+class Recorded:
+    """The result of one step on a `tape`. Equal tapes give equal results on any data."""
+
+    __array_ufunc__ = None
+    __bool__ = __iter__ = __hash__ = __format__ = refuse
+
+    def __init__(self, tape: list, step: Any, /, *arguments: Any, **keywords: Any) -> None:
+        tape.append((step, key(arguments), key(keywords)))
+        self.tape, self.tape_place = tape, len(tape)
+
+    def __getattr__(self, name: str) -> "Recorded":
+        return Recorded(self.tape, "getattr", self, name)
+
+    def having(self, **known: Any) -> "Recorded":
+        """The same thing, of which these attributes are known."""
+        twin = object.__new__(Recorded)
+        vars(twin).update(vars(self), **known)
+        return twin
+
+
+def _operator(name: str) -> Callable[..., Recorded]:
+    return lambda self, /, *given, **more: Recorded(self.tape, name, self, *given, **more)
+
+
+for _name in _OPERATORS:
+    setattr(Recorded, f"__{_name}__", _operator(_name))
+
+
+def key(value: Any) -> Any:
+    """Equal only for values that no code can tell apart."""
+    if isinstance(value, Recorded):
+        return Recorded, value.tape_place
+    if isinstance(value, Polynomial | Rows):
+        raise Opaque
+    if isinstance(value, BaseEstimator):
+        return type(value), key(value.get_params(deep=False))
+    if isinstance(value, np.ndarray):
+        return value.dtype, key(value.tolist())
+    if isinstance(value, slice):
+        return slice, key((value.start, value.stop, value.step))
+    if isinstance(value, list | tuple | dict):
+        return type(value), tuple(map(key, value.items() if isinstance(value, dict) else value))
+    return type(value), value if np.isscalar(value) else _Identity(value)
+
+
+class _Identity:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.value is self.value
+
+
+class View:
+    """Something whose every attribute is seen through `see`."""
+
+    def __init__(self, real: Any, see: Callable[[Any], Any]) -> None:
+        self._get = lambda name: see(getattr(real, name))
+
+    def __getattr__(self, name: str) -> Any:
+        return self._get(name)
+
+
+class Blind:
+    """How the code of one `model` sees things. Some functions, as of CVXPY, have `stand_ins`."""
+
+    def __init__(self, model: Any, stand_ins: dict[Any, Any]) -> None:
+        self.model, self.tape = model, list[tuple]()
+        self._stand_ins = {id(real): own for real, own in stand_ins.items()}
+
+    def see(self, value: Any) -> Any:
+        if value is None or np.isscalar(value) or isinstance(value, _HOLDERS):
+            return value
+        if type(value) in (list, tuple):
+            return type(value)(map(self.see, value))
+        if type(value) is dict:
+            return {self.see(name): self.see(own) for name, own in value.items()}
+        if value is self.model or value is cp or ismodule(value):
+            return View(value, self.see)
+        if ismethod(value):
+            return partial(self.see(value.__func__), self.see(value.__self__))
+        if id(value) in self._stand_ins:
+            return self._stand_ins[id(value)]
+        if any(value is each for each in _HOLDERS):
+            return value
+        home = getattr(value, "__module__", None) or ""
+        is_pure = f"{home}.".startswith(tuple(f"{each}." for each in _PURE))
+        if isinstance(value, np.ufunc) or (callable(value) and is_pure and "random" not in home):
+            return partial(self._pure, value)
+        if isfunction(value) and not home.startswith("cvxpy"):
+            return lambda *given, **more: self._rebuilt(value)(*given, **more)
+        raise Opaque
+
+    def _pure(self, function: Callable, /, *given: Any, **more: Any) -> Any:
+        if all(map(np.isscalar, (*given, *more.values()))):
+            return self.see(function(*given, **more))
+        return Recorded(self.tape, key(function), *given, **more)
+
+    def _rebuilt(self, function: Any) -> Callable:
+        """The same code, in which a name that cannot be seen is not defined."""
+        codes = [*_codes(function.__code__)]
+        if any(step.opname in _ESCAPES for code in codes for step in dis.get_instructions(code)):
+            raise Opaque
+        names: dict[str, Any] = {each.__name__: each for each in _BUILTINS} | {"len": _length}
+        cells = []
+        for name, cell in zip(codes[0].co_freevars, function.__closure__ or (), strict=True):
+            cells.append(CellType())
+            with suppress(Opaque):
+                cells[-1].cell_contents = self.see(cell.cell_contents)
+            if name == "__class__":
+                names["super"] = partial(View, super(cell.cell_contents, self.model), self.see)
+        for name in {
+            name for code in codes for name in code.co_names
+        } & function.__globals__.keys():
+            names.pop(name, None)
+            with suppress(Opaque):
+                names[name] = self.see(function.__globals__[name])
+        names["__builtins__"], defaults = {}, self.see(function.__defaults__)
+        rebuilt = FunctionType(codes[0], names, None, defaults, tuple(cells))
+        rebuilt.__kwdefaults__ = self.see(function.__kwdefaults__)
+        return rebuilt
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    """It, and those of the functions that it defines."""
+    yield code
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield from _codes(each)
+
+
+def _length(value: Any) -> Any:
+    return ROWS if isinstance(value, Polynomial) and value.by_row else len(value)
