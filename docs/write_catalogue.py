@@ -4,7 +4,10 @@ import inspect
 import re
 from pathlib import Path
 
-from lcfamily import catalogue
+import numpy as np
+from sklearn.base import is_outlier_detector, is_regressor
+
+from lcfamily import SVM, catalogue, compare_formally
 from lcfamily.study import default_grid
 
 INTRODUCTION = """\
@@ -44,9 +47,65 @@ model = New().fit(*make_moons(60, noise=0.2, random_state=0))
 print(model.certificate_, model.latex().dual)
 ```
 
-Below, f = w·φ(x) + b, and A and B are the classes +1 and −1. Each method has its source, its
-default grid, and the primal and dual that are printed from that source.
+## How they are related
+
+Both tables come from [`compare_formally`](testing.md#compare_formally). "The same for all data" is
+proved by identical normal forms. The other verdicts rest on two small data sets, which have no
+unlabelled rows. Without those, `UniversumSVM` and `TransductiveSVM` are the SVM.
 """
+
+NOTATION = """\
+In the sections below, f = w·φ(x) + b, and A and B are the classes +1 and −1. Each method has its
+source, its default grid, and the primal and dual that are printed from that source."""
+
+REDUCTIONS = [
+    (catalogue.PlaneSVM(), SVM(kernel="rbf")),
+    (catalogue.ElasticNetSVM(lam=0.0), SVM()),
+    (catalogue.RobustSVM(r=0.0), SVM(kernel="rbf")),
+    (catalogue.LDM(lam_1=0.0, lam_2=0.0), SVM(kernel="rbf", fit_intercept=False)),
+    (catalogue.MultipleKernelSVM(kernels=["rbf"]), SVM(kernel="rbf")),
+    (catalogue.LaplacianTwinSVM(lam_L=0.0), catalogue.TwinSVM()),
+    (catalogue.MinimumVarianceSVR(shrinkage=1.0), catalogue.SVR()),
+    (catalogue.GraphOneClassSVM(shrinkage=1.0), catalogue.OneClassSVM()),
+]
+
+
+def compared(a, b):
+    """On two overlapping classes, and on the same with weights that make errors dear."""
+    y = np.arange(14) % 2
+    X = np.random.default_rng(0).normal(size=(14, 2)) + y[:, None]
+    y = X[:, 0] + y if is_regressor(a) else y
+    return compare_formally(a, b, data=[(X, y), (X, y, np.arange(20, 34))])
+
+
+def baseline(model):
+    if is_regressor(model):
+        return catalogue.SVR()
+    return catalogue.OneClassSVM() if is_outlier_detector(model) else SVM(kernel=model.kernel)
+
+
+def table(headings, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def relations(names):
+    reductions = [(f"`{a}`", f"`{b}`", compared(a, b).verdict) for a, b in REDUCTIONS]
+    departures = []
+    for name in names:
+        other = baseline(model := getattr(catalogue, name)())
+        if type(other) is not type(model):
+            found = compared(model, other)
+            cells = (
+                f"`{type(other).__name__}`",
+                ", ".join(found.differences) or "nothing",
+                found.verdict,
+            )
+            departures.append((f"[{name}](#{name.lower()})", *cells))
+    return [
+        table(["at this setting", "a method becomes", "verdict"], reductions),
+        "At its defaults, each method departs from the plain one with its kernel in these parts:",
+        table(["method", "beside", "the duals differ in", "verdict"], departures),
+    ]
 
 
 def section(name):
@@ -72,12 +131,13 @@ def page():
         "regression": "Regression",
         "one_class": "One class",
     }
-    parts = [INTRODUCTION.rstrip()]
+    listed, parts = [], []
     for module, title in titles.items():
         names = [name for name in vars(getattr(catalogue, module)) if name in catalogue.__all__]
         own = [name for name in names if getattr(catalogue, name).__module__.endswith(module)]
         parts += [f"## {title}", *map(section, own)]
-    return "\n\n".join(parts) + "\n"
+        listed += own
+    return "\n\n".join([INTRODUCTION.rstrip(), *relations(listed), NOTATION, *parts]) + "\n"
 
 
 if __name__ == "__main__":
