@@ -11,7 +11,8 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -21,6 +22,13 @@ from lcfamily import checks
 _PATIENCE = 10.0
 # A compiling process that has shown no progress for so many seconds is taken to have died.
 _SILENCE = 180.0
+# It takes this process's path once Python has started, so that no `sitecustomize` there is run.
+_COMPILE = (
+    "import sys; sys.path[:] = sys.argv[1:]; from lcfamily.cli import main;"
+    "main(['compile', '--background'])"
+)
+# These may be relative to the working directory.
+_PATHS = "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"
 
 _log = logging.getLogger("lcfamily")
 _spent = 0.0
@@ -37,15 +45,19 @@ def is_cold() -> bool:
     return True
 
 
-def spend(seconds: float) -> None:
+@contextmanager
+def spending() -> Iterator[None]:
     """Count time that compiled loops would have saved."""
     global _spent
-    _spent += seconds
+    began = time.monotonic()
+    yield
+    _spent += time.monotonic() - began
 
 
 def end() -> None:
     """Use compiled loops from now on, and wait for any that are not in the cache."""
-    spend(_PATIENCE)
+    global _spent
+    _spent = _PATIENCE
 
 
 @cache
@@ -70,7 +82,8 @@ def show_progress() -> bool:
 def mark_warm() -> None:
     """For the process that has filled the cache."""
     if mark := _mark():
-        mark.with_suffix(".lock").replace(mark)
+        mark.touch()
+        mark.with_suffix(".lock").unlink(missing_ok=True)  # another may have finished first
 
 
 def _is_told_to_wait() -> bool:
@@ -95,21 +108,22 @@ def _mark() -> Path | None:
 def _start_compiling() -> None:
     """In a process that outlives this one, unless another is at it already."""
     mark, python = _mark(), Path(sys.executable or "")
-    # In an application that embeds Python, the executable is the application.
-    if mark is None or not python.name.lower().startswith("python"):
+    # In an application that is frozen or embeds Python, the executable is the application.
+    if mark is None or hasattr(sys, "frozen") or not python.name.lower().startswith("python"):
         return
-    path = os.pathsep.join(map(os.path.abspath, sys.path))  # so that it finds the same packages
     with suppress(OSError):
         lock = mark.with_suffix(".lock")
         if lock.exists() and time.time() > lock.stat().st_mtime + _SILENCE:
             lock.unlink()
         lock.touch(exist_ok=False)
+        absolute = {name: os.path.abspath(os.environ[name]) for name in _PATHS if os.getenv(name)}
         child = subprocess.Popen(
-            [python, "-P", "-m", "lcfamily", "compile", "--background"],
+            [python, "-P", "-c", _COMPILE, *map(os.path.abspath, sys.path)],
+            cwd=mark.parent,  # so that it holds none of the user's folders open
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": "1"},
+            env=os.environ | absolute | {"OMP_NUM_THREADS": "1"},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

@@ -71,11 +71,12 @@ def _explain_long_wait() -> None:
 def cache_mark() -> Path | None:
     """A name in the cache's folder that changes with whatever makes Numba compile again."""
     try:
-        folder = Path(SourceCache(cache_mark).cache_path)
-    except RuntimeError:
+        folder = Path(SourceCache(cache_mark).cache_path).absolute()
+        installed = Path(__file__).stat().st_mtime
+    except (RuntimeError, OSError):  # no folder can be written, or the source is in an archive
         return None
     processor = binding.get_host_cpu_name(), numba.config.CPU_NAME
-    setting = numba.__version__, sys.version, processor, Path(__file__).stat().st_mtime
+    setting = numba.__version__, sys.version, processor, installed
     return folder / f"warm-{_SOURCE}-{hashlib.sha256(repr(setting).encode()).hexdigest()[:12]}"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lcfamily import LCPSVM, LSSVM, SVM, cold
+from lcfamily import LCPSVM, LSSVM, MCVSVM, SVM, cold
 from lcfamily.arrays import Array, Matrix
 
 
@@ -31,6 +31,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _fits() -> Iterator[tuple[Any, Matrix, Array]]:
     """One for each usual route, the commonest first."""
+    from lcfamily.catalogue import CrammerSinger, NuSVM, SquaredHingeSVM
+
     random = np.random.default_rng(0)
     X = random.normal(size=(7000, 16))
     y = X[:, 0] + X[:, 1] ** 2 + random.normal(size=len(X)) > 1
@@ -41,6 +43,12 @@ def _fits() -> Iterator[tuple[Any, Matrix, Array]]:
     for rows in (X, thin):
         yield SVM(), rows, y
         yield SVM(C=1e-3), rows, y
+    yield NuSVM(kernel="rbf"), X[:3000], y[:3000]
+    for rows in (X, thin):
+        yield SquaredHingeSVM(), rows, y
+        yield CrammerSinger(), rows[:1000], np.arange(1000) % 2 + y[:1000]
+    yield NuSVM(), X[:1000], y[:1000]
+    yield MCVSVM(), X[:70], np.arange(70) % 7
     for rows in (X[:1000], X[:, :3], wide, sparse.diags_array(X[:1000, 0], format="csr")):
         yield LCPSVM(), rows, X[: rows.shape[0], 0] > 1
     for rows in (X[:400], X, thin):

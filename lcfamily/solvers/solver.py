@@ -119,10 +119,9 @@ def _without_compiling(problem: Canonical, budget: Budget) -> _Certified | None:
     if not cold.is_cold():
         return None
     if interior.is_quick(problem):
-        began = time.monotonic()
-        rough = interior.solve(problem, budget)
-        best = _polish(problem, (rough, certify(problem, rough)), budget)
-        cold.spend(time.monotonic() - began)
+        with cold.spending():
+            rough = interior.solve(problem, budget)
+            best = _polish(problem, (rough, certify(problem, rough)), budget)
         if best[1].gap <= budget.tol or best[1].is_mostly_rounding or budget.spent:
             return best
     cold.end()

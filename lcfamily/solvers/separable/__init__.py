@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from lcfamily import cold
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.native.signed import AIM
 from lcfamily.solvers.separable import newton, sets
@@ -51,9 +52,10 @@ def _by_blocks(problem: Separable, start: Solution | None, aim: float, budget: B
     point, u = np.zeros(len(problem.ridge)), np.zeros(len(problem.p))
     for block, in_point, in_u in problem.blocks():
         own, is_done = start and Solution(start.point[in_point], start.u[in_u]), False
-        if not block.is_small and sets.applies(block):
+        if not block.is_for_numpy and sets.applies(block):
             own, is_done = sets.solve(block, own, aim or _NEAR, budget)
         if own is None or not ((is_done and aim) or budget.spent):
-            own = newton.solve(block, own, aim, budget)
+            with cold.spending():
+                own = newton.solve(block, own, aim, budget)
         point[in_point], u[in_u] = own
     return Solution(point, u)

@@ -25,7 +25,7 @@ class Hessian:
         self._slopes, self._sum = np.zeros(len(problem.p)), np.zeros((0, 0))
         self._features = (
             f.features
-            if isinstance(f.features, Vectors) and not (others or problem.is_small)
+            if isinstance(f.features, Vectors) and not (others or problem.is_for_numpy)
             else None
         )
         if self._features is not None:

@@ -17,13 +17,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from lcfamily import arrays
+from lcfamily import arrays, cold
 from lcfamily.arrays import EPS, Array, Matrix
 from lcfamily.solvers.features import Gram, Kernelised, Vectors
 from lcfamily.solvers.separable.losses import Simplex, Smooth
 from lcfamily.solvers.stopping import unit_stake
 
-_PROJECTIONS, _FEW_VALUES = 4, 400
+_PROJECTIONS, _FEW_VALUES, _COLD_ROWS = 4, 400, 2000
 # Shares of the multipliers' size: for one to be clearly inside its box, and for a function's norm
 # to be clearly more than rounding.
 _INSIDE, _NOTICED = 1e-2, 1e-9
@@ -174,6 +174,12 @@ class Separable:
     def is_small(self) -> bool:
         """Whether an exact solution costs little more than a rough one."""
         return max(f.n_values for f in self.functions) <= _FEW_VALUES
+
+    @property
+    def is_for_numpy(self) -> bool:
+        """Whether compiled loops would gain too little, or take longer to compile than to skip."""
+        rows = max(len(f.features) if f.n_weights else f.n_values for f in self.functions)
+        return self.is_small or (rows <= _COLD_ROWS and cold.is_cold())
 
     @cached_property
     def hard(self) -> Array:
