@@ -162,11 +162,13 @@ def spread(X: Matrix, centre: Array, power: int = 2) -> Array:
     if not sparse.issparse(X):
         metric = {1: "cityblock", 2: "sqeuclidean"}[power]
         return cdist(centre[None], X, metric)[0]
-    origin = near_origin(X)
-    X, centre = shifted(X, origin), centre - origin
-    at = centre[X.indices]
-    change = np.abs(X.data - at) ** power - np.abs(at) ** power
-    stored = sparse.csr_array((change, X.indices, X.indptr), shape=X.shape).sum(axis=1)
+    origin, stored = near_origin(X), np.empty(X.shape[0])
+    centre = centre - origin
+    for rows in row_blocks(len(stored), 32 * X.nnz // len(stored)):
+        part = shifted(X if rows.stop - rows.start == len(stored) else X[rows], origin)
+        at = centre[part.indices]
+        change = np.abs(part.data - at) ** power - np.abs(at) ** power
+        stored[rows] = sparse.csr_array((change, part.indices, part.indptr), part.shape).sum(axis=1)
     return np.maximum(stored + (np.abs(centre) ** power).sum(), 0)
 
 

@@ -12,8 +12,10 @@ from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 
 from lcfamily import FSVM, SVM, Pinball, cold, compare, compiler
+from lcfamily.catalogue import CrammerSinger, NuSVM, TwinSVM
 from lcfamily.compiled import compiled, light
 from lcfamily.solvers import Canonical, Loss, Solver, Vectors, interior
+from lcfamily.solvers.separable import hessian, sets
 from tests.support import assert_same_decisions, blobs, both_kernels, every_exported, noisy
 
 
@@ -70,6 +72,19 @@ def test_other_problems_and_their_support(launched, model, storage):
     np.testing.assert_array_equal(first.support_, second.support_)
 
 
+@both_kernels
+@pytest.mark.parametrize("method", [NuSVM, CrammerSinger, TwinSVM])
+def test_a_stated_model_needs_no_sets_or_compiled_sums(launched, monkeypatch, method, kernel):
+    X, y = noisy(450, 4)
+    X[:, 0] += y
+    with monkeypatch.context() as patch:
+        patch.setattr(sets, "solve", None)
+        patch.setattr(hessian.Hessian, "_products", None)
+        first = method(kernel=kernel).fit(X, y)
+    cold.end()
+    assert_same_decisions(first, method(kernel=kernel, tol=1e-9).fit(X, y), X, atol=0.02)
+
+
 def test_unscaled_features_at_a_large_cost(launched):
     X, y = load_breast_cancer(return_X_y=True)
     assert SVM(C=1e4).fit(X, y).certificate_.gap < 1e-8
@@ -113,6 +128,37 @@ def test_one_process_compiles_until_it_is_done_or_silent(launched, tmp_path, cap
     assert len(launched) == 2
     cold.mark_warm()
     assert not cold.is_cold()
+
+
+def test_two_processes_may_both_finish(launched):
+    cold.show_progress()
+    cold.mark_warm()
+    cold.mark_warm()
+    assert not cold.is_cold()
+
+
+def test_a_frozen_application_starts_no_process(launched, monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    assert cold.is_cold()
+    assert not launched
+
+
+def test_source_in_an_archive_has_no_mark(monkeypatch, tmp_path):
+    monkeypatch.setattr(compiler, "__file__", str(tmp_path / "library.zip" / "compiler.py"))
+    assert compiler.cache_mark() is None
+
+
+def test_the_background_command_finds_this_package_and_runs_nothing_else(
+    launched, monkeypatch, tmp_path
+):
+    (tmp_path / "sitecustomize.py").write_text("print('ran')")
+    (tmp_path / "lcfamily").mkdir()
+    (tmp_path / "lcfamily" / "__init__.py").touch()
+    (tmp_path / "lcfamily" / "cli.py").write_text("main = print")
+    monkeypatch.syspath_prepend(tmp_path)
+    cold.is_cold()
+    monkeypatch.undo()
+    assert subprocess.check_output(launched[0], text=True) == "['compile', '--background']\n"
 
 
 def test_the_environment_can_forbid_it(launched, monkeypatch):

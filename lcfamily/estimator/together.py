@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lcfamily import arrays
+from lcfamily import arrays, threads
 from lcfamily.arrays import Array
 from lcfamily.estimator.assembly import Assembly, Place
 from lcfamily.estimator.fitted import BinaryFit
+from lcfamily.estimator.targets import Split
 from lcfamily.estimator.training import TrainingSet
 from lcfamily.geometry.functions import Function, Functions
 from lcfamily.geometry.spaces import KernelSpace, LinearSpace, Space
@@ -19,6 +20,9 @@ from lcfamily.reductions.scatter import plain
 from lcfamily.solvers import Canonical, Loss, Result, Solution, Solver, small
 from lcfamily.solvers.batch import Batch, Solved, solve_batch
 from lcfamily.solvers.native.kernel_rows import Source
+
+# A batch holds a dozen numbers for each of about so many entries, and has tasks enough for threads.
+_ENTRIES, _LEAST_TASKS = 2**16, 32
 
 Places = Callable[[Array, list[Array]], list[Place]]
 """From a task's labels and its regions in each partition, the places of its plain SVMs."""
@@ -29,7 +33,7 @@ def fit_together(
 ) -> list[list[BinaryFit]] | None:
     """For each of the ascending `Cs` the fit of each task, or None if nothing would be gained."""
     space, targets = training.space, training.targets
-    linear, (n, d) = isinstance(space, LinearSpace), getattr(space, "X", training.X).shape
+    n = training.X.shape[0]
     whole, largest = targets.scheme != "ovo" and not training.regions, small.SMALL
     if isinstance(space, KernelSpace):
         largest = min(space.matrix.most_stored, n if space.matrix.reused and whole else largest)
@@ -39,27 +43,39 @@ def fit_together(
     if targets.scheme == "multilabel" and any(split.y.min() == split.y.max() for split in splits):
         return None
     tasks = [places(y, [region[rows] for region in training.regions]) for rows, y, _ in splits]
-    problems = [(split, place) for split, task in zip(splits, tasks, strict=True) for place in task]
-    rows = [split.rows[place.rows] for split, place in problems]
-    sizes = np.array([*map(len, rows)])
-    intercept = np.array([place.intercept for _, place in problems])
-    space = space.centred() if intercept.all() else space
+    pairs = zip(splits, tasks, strict=True)
+    sizes = np.array([len(split.rows[place.rows]) for split, task in pairs for place in task])
+    space = space.centred() if all(place.intercept for task in tasks for place in task) else space
     source = _source(space, sizes[sizes <= largest], shared=whole and len(tasks) * len(Cs) > 1)
     if source is None:
         return None
+    fits: list[list[BinaryFit]] = [[] for _ in Cs]
+    for span in threads.spans(len(tasks), max(_ENTRIES * len(tasks) // sizes.sum(), _LEAST_TASKS)):
+        found = _fit(training, space, source, splits[span], tasks[span], largest, Cs, solver)
+        for own, more in zip(fits, found, strict=True):
+            own += more
+    return fits
 
+
+def _fit(
+    training: TrainingSet, space: Space, source: Source, splits: list[Split],
+    tasks: list[list[Place]], largest: int, Cs: Sequence[float], solver: Solver,
+) -> list[list[BinaryFit]]:  # fmt: skip
+    """These tasks in one batch. A problem above the `largest` size goes to the full solver."""
+    problems = [(split, place) for split, task in zip(splits, tasks, strict=True) for place in task]
+    rows = [split.rows[place.rows] for split, place in problems]
+    sizes = np.array([*map(len, rows)])
     costs = (split.cost(training.weight[split.rows]) for split in splits)
     cost = [own[place.rows] for own, task in zip(costs, tasks, strict=True) for place in task]
     y = np.concatenate([split.y[place.rows] for split, place in problems])
-    most_work = np.where(sizes <= largest, small.linear_effort(sizes, d) if linear else np.inf, 0)
-    starts = np.append(0, sizes.cumsum())
+    linear, d = isinstance(space, LinearSpace), getattr(space, "X", training.X).shape[1]
     batch = Batch(
-        starts,
+        np.append(0, sizes.cumsum()),
         np.concatenate(rows),
         y,
         np.concatenate(cost),
-        intercept,
-        most_work,
+        np.array([place.intercept for _, place in problems]),
+        np.where(sizes <= largest, small.linear_effort(sizes, d) if linear else np.inf, 0),
         np.zeros(len(y)),
     )
     solved = solve_batch(batch, source, np.array(Cs, float), solver.tol, training.cache_bytes)
@@ -86,9 +102,9 @@ def _source(space: Space, sizes: Array, shared: bool) -> Source | None:
     if isinstance(space, LinearSpace):
         return small.linear_source(space.vectors, sizes)
     kernel, X = space.matrix.kernel, space.matrix.X
-    if not kernel.is_standard:
+    if space.matrix.is_worth_storing(X.shape[0]) and not kernel.is_standard:
         return Source(space.gram())
-    if X.shape[1] <= small.FEW_FEATURES and not shared:
+    if kernel.is_standard and X.shape[1] <= small.FEW_FEATURES and not shared:
         kernel.check_range(X, X)
         return Source.of_points(kernel, arrays.dense(X))
     stored = X.shape[0] <= space.matrix.most_stored and small.most_are_read(sizes, X.shape[0])

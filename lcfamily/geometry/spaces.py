@@ -19,6 +19,8 @@ _GRAM_COPIES = 3.5
 _ALWAYS_STORED = 2000
 # From this many features, fetching a stored kernel value is much faster than computing it.
 _DEAR_FEATURES = 200
+# What a solver on kernel columns holds for each row, and for the tiles that are being computed.
+_BYTES_A_ROW, _TILE_BYTES = 400, 12 * 2**20
 
 
 def _in_features(w: Array, b: float) -> Function:
@@ -133,6 +135,12 @@ class KernelMatrix:
         """The side of the largest matrix that fits, with as much again for a solver to work in."""
         return int(np.sqrt(self.cache_bytes / 16))
 
+    def room(self, X: Matrix) -> float:
+        """The bytes left for columns, once a solver on these rows has its tiles and vectors."""
+        copies = 3 * (X.data.nbytes + X.indices.nbytes) if sparse.issparse(X) else X.nbytes
+        working = copies + _BYTES_A_ROW * X.shape[0] + _TILE_BYTES
+        return max(self.cache_bytes - working, self.cache_bytes / 2)
+
     def is_worth_storing(self, n_rows: int) -> bool:
         """Whether a plain SVM on so many rows should store their matrix, or compute on demand."""
         every_row = self.reused and n_rows == self.X.shape[0]
@@ -150,8 +158,10 @@ class KernelMatrix:
 
     def _is_stored_anyway(self, n_rows: int) -> bool:
         """Whether a matrix on so many rows is computed whole, however little of it is read."""
-        repays = n_rows <= _ALWAYS_STORED or self.X.shape[1] >= _DEAR_FEATURES
-        return not self.kernel.is_standard or (repays and n_rows <= self.most_stored)
+        kernel = self.kernel
+        is_dear = self.X.shape[1] >= _DEAR_FEATURES or not kernel.is_standard
+        must = not (kernel.is_standard or kernel.kind == "laplace")
+        return must or ((is_dear or n_rows <= _ALWAYS_STORED) and n_rows <= self.most_stored)
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,8 +93,8 @@ def plain(space: Space) -> Reduction:
     matrix = space.matrix
     if matrix.is_worth_storing(len(space.rows)):
         return Reduction(Gram(space.gram()), space.expansion)
-    features = Kernelised(matrix.kernel, arrays.take(matrix.X, space.rows), matrix.cache_bytes)
-    return Reduction(features, space.expansion)
+    X = arrays.take(matrix.X, space.rows)
+    return Reduction(Kernelised(matrix.kernel, X, matrix.room(X)), space.expansion)
 
 
 def reduce(space: Space, scatter: Scatter, rule: MetricRule, weight: Array) -> Reduction:

@@ -164,6 +164,21 @@ def peak_bytes(model, X, y):
     return peak
 
 
+@pytest.mark.parametrize(("kernel", "d"), [("rbf", 300), ("laplace", 20)])
+def test_a_kernel_model_holds_its_cache_and_three_times_its_data(kernel, d):
+    X, y = noisy(5000, d)
+    assert peak_bytes(SVM(kernel=kernel, cache_size=30), X, y) < 30 * 2**20 + 3 * X.nbytes
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_laplace_kernel_fits_the_same_function_on_demand(form, n_classes):
+    X, _ = noisy(500, 4)
+    X, y = form(X), (X[:, 0] > 0) * 1 + (X[:, 1] > 0) * (n_classes > 2)
+    whole, by_parts = (SVM(kernel="laplace", cache_size=size, tol=1e-8) for size in (500, 0.1))
+    assert_same_decisions(whole.fit(X, y), by_parts.fit(X, y), X, atol=1e-3)
+
+
 def test_memory_stays_within_its_bounds():
     X, y = noisy(40_000, 50)
     assert peak_bytes(SVM(), X, y) < 2 * X.nbytes
