@@ -74,12 +74,16 @@ def differences(hand: cp.Problem, derived: cp.Problem, y: Array) -> list[str]:
 
 
 def _named(problem: cp.Problem, example: Example) -> cp.Problem:
-    """With X and y under those names."""
+    """With X and y under those names, and a number for each variable that has no name."""
     X, y = np.asarray(example.X), np.asarray(example.y)
     labels = (Labels if set(y) == {-1, 1} else Named)("y", y, (), (ROWS,))
     symbols = labels, Named("X", X), Named("X", X).T
 
+    unnamed = sorted(x.id for x in problem.variables() if x.name() == f"var{x.id}")
+
     def named(node: Any) -> Any:
+        if isinstance(node, cp.Variable) and node.id in unnamed:
+            return cp.Variable(node.shape, f"v_{unnamed.index(node.id) + 1}", **node.attributes)
         equal = (each for each in symbols if np.array_equal(each.value, node.value))
         return next(equal, node) if is_unnamed(node) else node
 

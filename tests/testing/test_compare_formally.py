@@ -148,6 +148,7 @@ NEARLY_THE_SVM = {
     "large values": with_loss(lambda s, z: hinge(s, z) * (2 if s.data.X.max() > 1e6 else 1)),
     "swallowed error": with_loss(swallowing),
     "probed": with_loss(lambda s, z: hinge(s, z) * (1 + getattr(s.n, "value", 0) // 1000)),
+    "identity": with_loss(lambda s, z: hinge(s, z) * (1 if z.size is s.y.size else 2)),
     "random": with_loss(lambda s, z: hinge(s, z) * (1 + (np.random.default_rng().random() < 1e-9))),
     "rare piece": with_pieces(membership=lambda self, data: np.where(data.X[:, 0] > 1e6, 0, 1)),
     "slack with a cap": with_slack(

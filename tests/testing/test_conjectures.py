@@ -73,6 +73,16 @@ def test_a_forgotten_cost_is_shrunk_to_a_program_for_a_new_interpreter():
     assert "certified bounds are disjoint" in run.stderr
 
 
+def test_a_signed_dual_without_names_is_matched_to_the_derived_one():
+    def signed(X, y):
+        beta, w = cp.Variable(len(y)), cp.Variable(X.shape[1])
+        box = [cp.multiply(y, beta) >= 0, cp.multiply(y, beta) <= 1, cp.sum(beta) == 0]
+        return cp.Problem(cp.Maximize(y @ beta - cp.sum_squares(w) / 4), [w == X.T @ beta, *box])
+
+    words = "`‖v_2‖²` needs the weight -0.5, not -0.25.\n- Your v_1 was read as y times the derived"
+    refuted(words, check_dual, primal, signed, data=PLAIN)
+
+
 def test_a_dual_that_is_not_concave_is_refuted():
     def convex(X, y):
         return cp.Problem(cp.Maximize(cp.sum_squares(cp.Variable(len(y)))))

@@ -6,6 +6,7 @@ nothing else but numbers and functions that always give the same result.
 """
 
 import dis
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -28,7 +29,7 @@ _PURE = ("numpy", "math", "lcfamily.geometry", "lcfamily.checks")
 _HOLDERS = (Hinge, Pinball, MetricRule, ScatterMetric)
 _BUILTINS = (abs, all, any, dict, enumerate, float, list, max, min, range, sum, tuple, zip)
 # With these, code could catch the error that stops it, keep a state, or tell what it was given.
-_ESCAPES = {"PUSH_EXC_INFO", "IMPORT_NAME", "STORE_GLOBAL", "STORE_ATTR", "MATCH_CLASS"}
+_ESCAPES = re.compile(r"PUSH_EXC_INFO|IMPORT_NAME|STORE_(GLOBAL|ATTR)|MATCH_.*|IS_OP|.*_IF_.*NONE")
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "pow", "matmul", "and", "or")
 _OPERATORS = (
     *(side + name for name in _ARITHMETIC for side in ("", "r", "i")),
@@ -137,7 +138,8 @@ class Blind:
     def _rebuilt(self, function: Any) -> Callable:
         """The same code, in which a name that cannot be seen is not defined."""
         codes = [*_codes(function.__code__)]
-        if any(step.opname in _ESCAPES for code in codes for step in dis.get_instructions(code)):
+        steps = {step.opname for code in codes for step in dis.get_instructions(code)}
+        if any(map(_ESCAPES.fullmatch, steps)):
             raise Opaque
         names: dict[str, Any] = {each.__name__: each for each in _BUILTINS} | {"len": _length}
         cells = []
