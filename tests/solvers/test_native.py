@@ -113,6 +113,7 @@ def test_conjugate_gradients_where_nothing_may_be_factored(monkeypatch):
         ("poly", 5, 1, 20, sparse.csr_array),
         ("rbf", 120, 10, 8, np.asarray),
         ("rbf", 120, 10, 8, sparse.csr_array),
+        ("rbf", 120, 1, 30, np.asarray),
     ],
 )
 def test_a_kernel_on_demand_equals_a_stored_one(kernel, d, C, cache_size, container):

@@ -25,16 +25,17 @@ class Columns:
         self._memory = np.empty(min(int(n_bytes) // dtype.itemsize, n * n), dtype)
         self._dear = per_row >= _DEAR_FEATURES
         self._asked = np.full(n, self._dear)
-        self._keeping, self._clock = False, 0
+        self._keeping, self._clock, self._rows = False, 0, np.arange(0)
+        self._column, self._used = np.empty(n, dtype=np.intp), np.empty(n, dtype=np.intp)  # by slot
         self.reset()
 
     def reset(self) -> None:
-        """Return to all the rows, with nothing kept."""
+        """Return to all the rows. Only whole columns are kept."""
         n = self._whole.shape[0]
-        self.tiles, self._rows = replace(self._whole, symmetric=False), np.arange(n)
-        self._slot = np.full(n, -1)  # where each column is kept
-        self._column, self._used = np.empty(n, dtype=np.intp), np.empty(n, dtype=np.intp)  # by slot
-        self._filled = 0
+        self._playing = np.arange(n)  # as places among the `_rows` that columns have
+        if len(self._rows) < n:
+            self.tiles, self._rows = replace(self._whole, symmetric=False), np.arange(n)
+            self._slot, self._filled = np.full(n, -1), 0  # where each column is kept
 
     def block(self, rows: Array) -> Array:
         """K[rows, rows], in float64."""
@@ -47,14 +48,16 @@ class Columns:
         return K
 
     def times(self, columns: Array, coef: Array) -> Array:
-        """K[rows, columns] @ coef."""
-        m = len(self._rows)
-        capacity = min(len(self._memory) // m, len(self._slot))
+        """K[rows in play, columns] @ coef."""
+        return self._times(columns, coef)[self._playing]
+
+    def _times(self, columns: Array, coef: Array) -> Array:
+        store = self._store
+        capacity, m = store.shape
         self._keeping |= bool(self._asked[columns].sum() > 0.8 * len(columns))
         self._asked[columns] = True
         if not (self._keeping and 0 < len(columns) <= capacity / 2):
             return self.tiles.take(slice(None), columns).times(coef)
-        store = self._memory[: capacity * m].reshape(capacity, m)
         missing = self._claim(columns, capacity)
         fresh, slots = self.tiles.right[missing], self._slot[columns]
         places = self._slot[missing]
@@ -68,20 +71,37 @@ class Columns:
 
     def elsewhere(self, rows: Array, columns: Array, coef: Array) -> Array:
         """K[rows, columns] @ coef, for rows that are out of play."""
+        if len(self._rows) == len(self._slot) and (self._slot[columns] >= 0).all():
+            return _combination(self._store, self._slot[columns], coef)[rows]
         return self._whole.take(rows, columns).times(coef)
 
     def restrict(self, staying: Array) -> None:
-        """Keep only these of the present rows, and only their columns."""
-        kept = np.flatnonzero(staying)
+        """Keep only these of the rows in play.
+
+        Dear columns stay whole while all that may be needed have room, since the other rows' values
+        would have to be computed in the end.
+        """
+        kept = self._playing = self._playing[staying]
+        needed = self._filled + np.count_nonzero(self._slot[self._rows[kept]] < 0)
+        if self._dear and len(self._rows) == len(self._slot) and needed <= len(self._store):
+            return
+        self._playing = np.arange(len(kept))
         slots = np.sort(self._slot[self._rows[kept]])
         slots = slots[slots >= 0]
         if len(slots):
-            _compact(self._memory, len(staying), slots, kept)
+            _compact(self._memory, len(self._rows), slots, kept)
         self._slot[:] = -1
         self._filled = count = len(slots)
         self._column[:count], self._used[:count] = self._column[slots], self._used[slots]
         self._slot[self._column[:count]] = np.arange(count)
         self._rows, self.tiles = self._rows[kept], self.tiles.take(kept, slice(None))
+
+    @property
+    def _store(self) -> Array:
+        """A row for each slot."""
+        m = len(self._rows)
+        capacity = min(len(self._memory) // m, len(self._slot))
+        return self._memory[: capacity * m].reshape(capacity, m)
 
     def _claim(self, columns: Array, capacity: int) -> Array:
         """Give each column a slot, taking the least recently used. Gives those newly placed."""
