@@ -25,7 +25,7 @@ from lcfamily.model.trees import CLASSES, FEATURES, POINTS, ROWS, Axis, variable
 from lcfamily.notation import symbols
 from lcfamily.reductions.measures import with_scatter
 from lcfamily.reductions.scatter import Reduction, ScatterMetric, plain
-from lcfamily.solvers.features import ROUNDING, Rounded
+from lcfamily.solvers.features import ROUNDING, Rounded, Vectors
 
 # An interior-point solver leaves about this share of the largest weight in one that should be 0.
 _NEGLIGIBLE = 1e-7
@@ -213,8 +213,7 @@ class UnknownFunction:
         terms, coef, b = function
         kept = np.ones(len(terms), dtype=bool)
         if self.is_explicit and len(terms):
-            sizes = np.abs(arrays.column_range(self.evaluations[0].points)).max(axis=0)
-            effect = np.abs(coef) * sizes[terms]
+            effect = np.abs(coef) * self._column_sizes[terms]
             kept = effect > _NEGLIGIBLE * max(effect.max(), abs(b))
         if kept.all() and not shift:
             return function
@@ -238,6 +237,13 @@ class UnknownFunction:
         if self.weights is not None:
             self.weights.save_value(f.w)
         return float(np.sqrt(squared.value)), error
+
+    @cached_property
+    def _column_sizes(self) -> Array:
+        """The largest magnitude of each feature, which a solver may have measured already."""
+        if "plain" in vars(self) and isinstance(self.plain.features, Vectors):
+            return self.plain.features.rows.column_sizes
+        return np.abs(arrays.column_range(self.evaluations[0].points)).max(axis=0)
 
     def _evaluate(self, function: Any, f: FittedFunction) -> tuple[Rounded, Rounded]:
         """Its values on all the points, and its plain squared norm.

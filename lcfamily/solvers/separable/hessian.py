@@ -14,15 +14,21 @@ from lcfamily.solvers.separable.problem import Separable
 
 # Dense rows are gathered so many floats at a time, and are worth it from so many features.
 _GATHERED, _WIDE = 2**14, 6
+# The first sample has so many rows for each unknown.
+_ROWS_AN_UNKNOWN = 40
 
 
 class Hessian:
-    """It keeps the last sum, and updates that where few slopes have changed."""
+    """It keeps the last sum, and updates that where few slopes have changed.
 
-    def __init__(self, problem: Separable) -> None:
+    Unless it must be `exact`, a smooth loss is summed over a sample of rows that doubles each time.
+    """
+
+    def __init__(self, problem: Separable, exact: bool) -> None:
         self.problem, [f, *others] = problem, problem.functions
         self._side = sum(f.n_weights for f in problem.functions) + len(problem.a[problem.plain])
         self._slopes, self._sum = np.zeros(len(problem.p)), np.zeros((0, 0))
+        self._stride = 1
         self._features = (
             f.features
             if isinstance(f.features, Vectors) and not (others or problem.is_for_numpy)
@@ -31,6 +37,7 @@ class Hessian:
         if self._features is not None:
             self._block = Rows.of(self._features.matrix).block
             self._n, self._d = self._features.matrix.shape
+            self._stride = 1 if exact else max(self._n // (_ROWS_AN_UNKNOWN * self._side), 1)
             self._is_dense = (
                 f.count == 1 and self._d >= _WIDE and not sparse.issparse(self._features.matrix)
             )
@@ -39,17 +46,15 @@ class Hessian:
         """Rough nanoseconds."""
         if self._features is None:
             return np.count_nonzero(slopes) * self._side**2 / 30
-        count = min(np.count_nonzero(slopes), np.count_nonzero(slopes != self._slopes))
+        slopes = self._sampled(slopes)
+        count = min(np.count_nonzero(slopes != 0), np.count_nonzero(slopes != self._slopes))
         if self._is_dense:
             return count * self._side * (self._side / 100 + 0.5)
-        tied = (np.count_nonzero(slopes[each.members], axis=1) for each in self.problem.simplices)
-        return (
-            (count + sum(each @ each for each in tied))
-            * (self._features.rows.n_stored / self._n) ** 2
-            / 3
-        )
+        groups = sum(len(each.members) for each in self.problem.simplices)
+        tied = groups and np.count_nonzero(slopes != 0) * max(count / groups, 2)
+        return (count + tied) * (self._features.rows.n_stored / self._n) ** 2 / 3
 
-    def __call__(self, slopes: Array, gap: float) -> Array:
+    def __call__(self, slopes: Array) -> Array:
         P = self.problem
         if self._features is None:
             C, weights = self.columns(slopes)
@@ -58,15 +63,23 @@ class Hessian:
                 Z = self.rows(C[:, span])
                 H += (Z.T * weights[span]) @ Z
             return H
-        if not len(self._sum) or np.count_nonzero(slopes != self._slopes) >= np.count_nonzero(
-            slopes
-        ):
+        slopes, self._stride = self._sampled(slopes), max(self._stride // 2, 1)
+        n_changed = np.count_nonzero(slopes != self._slopes)
+        if not len(self._sum) or n_changed >= np.count_nonzero(slopes != 0):
             self._slopes, self._sum = 0 * slopes, np.zeros((self._side, self._side))
         self._sum += self._products(P.A, slopes - self._slopes)
         self._slopes, H = slopes, self._sum.copy()
         for L, weights in (each.levers(slopes) for each in P.simplices):
             H += self._products(P.A @ L, weights)
         return H
+
+    def _sampled(self, slopes: Array) -> Array:
+        if self._stride > 1 and self.problem.smooth:
+            slopes = slopes.copy()
+            for own in (slopes[each.entries] for each in self.problem.smooth):
+                sample, own[:] = self._stride * own[:: self._stride], 0
+                own[:: self._stride] = sample
+        return slopes
 
     def columns(self, slopes: Array) -> tuple[Matrix, Array]:
         """C and weights, for which the Hessian in y is C diag(weights) Cᵀ."""

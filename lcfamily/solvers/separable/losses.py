@@ -11,10 +11,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
+from lcfamily import threads
 from lcfamily.arrays import Array, Matrix
 from lcfamily.compiled import compiled, light
 
 _TINY = 1e-300
+_SHARED_GROUPS = 4000
 
 
 class Atom(NamedTuple):
@@ -79,10 +81,13 @@ class Simplex(NamedTuple):
     total: Array
     is_smooth: bool
 
-    def maximise(self, z: Array, slopes: Array, u: Array) -> None:
-        """Set its entries of u. Those of the `slopes` are 1/d at first, for a cost of ½du²."""
+    def maximise(self, z: Array, compliance: Array, u: Array, slopes: Array) -> None:
+        """Set its entries of u and the `slopes`. A largest z has the cost ½u²/`compliance`."""
         if not self.is_smooth:
-            _project(self.members, self.total, z, slopes, u)
+            threads.each(
+                lambda own: _project(self.members[own], self.total[own], z, compliance, u, slopes),
+                threads.spans(len(self.total), max(len(self.total) // 2 + 1, _SHARED_GROUPS)),
+            )
             return
         odds = np.exp((own := z[self.members]) - own.max(axis=1, keepdims=True))
         u[self.members] = slopes[self.members] = odds * (self.total / odds.sum(axis=1))[:, None]
@@ -138,25 +143,33 @@ def slackness(z: Array, u: Array, d: Array, lo: Array, hi: Array, reach: float) 
 
 @light
 @compiled
-def _project(members: Array, total: Array, z: Array, slopes: Array, u: Array) -> None:
-    """u = slopes · (z − level)₊, where the level rises until it drops no further member."""
+def _project(
+    members: Array, total: Array, z: Array, compliance: Array, u: Array, slopes: Array
+) -> None:
+    """u = compliance · (z − level)₊, where the level rises until it drops no further member."""
+    above = np.empty(members.shape[1] + 1, np.uint64)
     for g in range(len(members)):
-        own, level = members[g], -np.inf
-        for j in own:
-            level = max(level, z[j] - total[g] / slopes[j])
-        before = len(own) + 1
-        while True:
-            weight, weighted, count = 0.0, 0.0, 0
-            for j in own:
-                s = slopes[j] * (z[j] >= level)
-                weight, weighted, count = weight + s, weighted + s * (z[j] - level), count + (s > 0)
-            if count == 1 or count >= before:
-                break
-            level, before = level + (weighted - total[g]) / weight, count
-        for j in own:
-            above = z[j] >= level
-            u[j] = above * (total[g] if count == 1 else slopes[j] * (z[j] - level))
-            slopes[j] *= above & (count > 1)
+        own, top = members[g], np.uint64(members[g, 0])
+        for k in range(len(own)):
+            j = np.uint64(own[k])
+            top = j if z[j] > z[top] else top
+        level, count = z[top] - total[g] / compliance[top], 0
+        for k in range(len(own)):
+            above[count] = j = np.uint64(own[k])
+            count += z[j] >= level
+            u[j] = slopes[j] = 0.0
+        before = 0
+        while 1 < count != before:
+            weight = weighted = 0.0
+            for j in above[:count]:
+                weight, weighted = weight + compliance[j], weighted + compliance[j] * (z[j] - level)
+            level, before, count = min(level + (weighted - total[g]) / weight, z[top]), count, 0
+            for j in above[:before]:
+                above[count] = j
+                count += z[j] >= level
+        u[top] = total[g]
+        for j in above[: count * (count > 1)]:
+            u[j], slopes[j] = compliance[j] * (z[j] - level), compliance[j]
 
 
 @light

@@ -38,10 +38,12 @@ class _Newton:
         else:
             self.point, self.y = start.point.copy(), P.lift(start.point)
             self.z = P.p + self.transposed @ self.y
-        self.lengths = np.sqrt(P.E.power(2) @ np.ones(len(P.p)))
+        self.lengths = np.sqrt(P.squared_lengths[P.plain])
         self.boxed = np.ones(len(P.p), dtype=bool)
         for entries in [each.entries for each in P.smooth] + [e.members for e in P.simplices]:
             self.boxed[entries] = False
+        [boxed] = self.boxed.nonzero()
+        self.span = slice(boxed[0], boxed[-1] + 1) if len(boxed) else slice(0, 0)
         self.curvature = self.systems.curvatures()
         for entries in [each.entries for each in P.smooth] + [
             each.members for each in P.simplices if each.is_smooth
@@ -80,7 +82,7 @@ class _Newton:
                     self.centre_at(self.u, self.stiffness * _GROWTH ** min(4 / max(steps, 1), 1))
                     gradient, steps = self.gradient(), 0
             budget.count("Newton's method", gap / self.objective if self.aim else gap)
-            decrease, steps = self.step(gradient, gap / self.objective), steps + 1
+            decrease, steps = self.step(gradient), steps + 1
             if not decrease and is_stuck:  # rounding hides any further gain
                 break
             is_stuck = not decrease
@@ -102,15 +104,14 @@ class _Newton:
         """The maximisers u, and their derivatives."""
         P, (u, slopes) = self.problem, np.empty((2, len(z)))
         shifted = z if self.is_smooth else z + self.shift
-        losses.in_boxes(shifted, self.compliance, P.lo, P.hi, u, slopes)
+        losses.in_boxes(*(x[self.span] for x in (shifted, self.compliance, P.lo, P.hi, u, slopes)))
         for own, weight, atom in P.smooth:
             first, second = atom.derivatives(z[own])
             first = first * weight
             np.clip(first, P.lo[own], P.hi[own], out=u[own])
             np.multiply(second * weight, first == u[own], out=slopes[own])
         for each in P.simplices:
-            slopes[each.members] = self.compliance[each.members]
-            each.maximise(shifted, slopes, u)
+            each.maximise(shifted, self.compliance, u, slopes)
         return u, slopes
 
     def gradient(self) -> Array:
@@ -122,7 +123,7 @@ class _Newton:
         P, z, u = self.problem, self.z, self.u
         slack = sum(each.slackness(z, u) for each in P.simplices)
         if not self.is_smooth:
-            own = slice(None) if self.boxed.all() else self.boxed
+            own = self.span if self.boxed[self.span].all() else self.boxed
             boxes = (each[own] for each in (z, u, P.d, P.lo, P.hi))
             slack += losses.slackness(*boxes, np.abs(u).max())
         excess = np.abs(gradient[P.plain])
@@ -165,10 +166,10 @@ class _Newton:
             )
         )
 
-    def step(self, gradient: Array, gap: float) -> float:
+    def step(self, gradient: Array) -> float:
         """Newton's, with a line search. Gives about how much it gained."""
         P = self.problem
-        way, dy = self.systems.direction(self.slopes, gradient, gap)
+        way, dy = self.systems.direction(self.slopes, gradient)
         dz, paired = self.transposed @ dy, dy[P.paired]
         start, growth = (P.ridge * self.point) @ paired + P.a @ dy, (P.ridge * way) @ paired
         if not (first := start + self.u @ dz) < 0:

@@ -27,7 +27,7 @@ _PROJECTIONS, _FEW_VALUES, _COLD_ROWS = 4, 400, 2000
 # Shares of the multipliers' size: for one to be clearly inside its box, and for a function's norm
 # to be clearly more than rounding.
 _INSIDE, _NOTICED = 1e-2, 1e-9
-# So many products with a stored kernel are faster one by one than as a product of matrices.
+# So many products with a matrix are faster one by one than as a product of matrices.
 _FEW_PRODUCTS = 6
 
 
@@ -153,6 +153,11 @@ class Separable:
         return sparse.csc_array((self.A.data**2, self.A.indices, self.A.indptr), self.A.shape)
 
     @cached_property
+    def squared_lengths(self) -> Array:
+        """Of the rows of A."""
+        return self.squares @ np.ones(len(self.p))
+
+    @cached_property
     def diagonal(self) -> Array:
         """For each entry of y, the square of what it can be for a function of unit cost."""
         diagonal = np.zeros(len(self.a))
@@ -236,9 +241,10 @@ class Separable:
         return point
 
     def coefficients(self, u: Array) -> Array | None:
-        """The β for which w = Σ βᵢφᵢ, if there is one function and its only term in w is ‖w‖²."""
+        """The β for which w = Σ βᵢφᵢ, if one function has support vectors and no term in w."""
         [(f, at), *others] = self.each
-        if others or f.count > 1 or self.a[at.weights].any() or self.A[at.weights].nnz:
+        in_w = self.a[at.weights].any() or self.squared_lengths[at.weights].any()
+        if others or f.count > 1 or in_w or self.smooth or np.isinf(self.lo).all():
             return None
         return -self.pull(u)[at.values] / f.scale
 
@@ -266,7 +272,7 @@ class Separable:
 
     def weighted(self, rows: Matrix, slopes: Array) -> Matrix:
         """rows · S · rowsᵀ, for the derivative S of u in z."""
-        if rows.shape[0] <= 32:
+        if rows.shape[0] <= _FEW_PRODUCTS:
             return np.array([rows @ self.balanced(slopes, row) for row in rows.toarray()])
         found = (rows * slopes) @ rows.T
         for L, weights in (each.levers(slopes) for each in self.simplices):

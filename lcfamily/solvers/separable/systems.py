@@ -33,7 +33,7 @@ class Systems:
 
     def __init__(self, problem: Separable, exact: bool) -> None:
         self.problem, self._exact = (P := problem), exact
-        self._hessian, self._is_explicit = Hessian(P), np.ones(len(P.ridge), dtype=bool)
+        self._hessian, self._is_explicit = Hessian(P, exact), np.ones(len(P.ridge), dtype=bool)
         self._product, self._largest = 3e4 + 4 * P.A.nnz, float(_LARGEST_SIDE)
         self._columns: dict[int, Array] = {}
         for f, at in P.each:
@@ -56,7 +56,7 @@ class Systems:
                     max(self._largest, n / 2),
                 )
         self.typical_norm = np.sqrt(max(P.diagonal[at.values].mean() for at in P.places))
-        self.lengths = np.sqrt(self._explicit_diagonal(np.ones(len(P.p))))
+        self.lengths = np.sqrt(self._explicit_diagonal(P.squared_lengths))
         self.constants = np.abs(P.gather(P.a) if P.a.any() else 0 * P.ridge) * self._is_explicit
         self.largest_constant = np.abs(P.a[: P.places[-1].weights.stop]).max()
         self._failures = 0
@@ -77,7 +77,7 @@ class Systems:
         )
         return float(np.sqrt(max(own @ paired, 0)))
 
-    def direction(self, slopes: Array, gradient: Array, gap: float) -> tuple[Array, Array]:
+    def direction(self, slopes: Array, gradient: Array) -> tuple[Array, Array]:
         """The step in the point, and in y."""
         P = self.problem
         damping = _DAMPING * slopes.max(initial=0) or 1 / max(P.diagonal.max(), 1e-8)
@@ -93,7 +93,7 @@ class Systems:
                 return way, dy
             self._failures += 1
         checks.memory(4 * side**2, f"A Newton step on {side:,} unknowns", "Set n_landmarks.")
-        way = self._factor(slopes, gradient, ridge, rows, gap)
+        way = self._factor(slopes, gradient, ridge, rows)
         return way, P.lift(way)
 
     def _values(self, gradient: Array) -> Array:
@@ -106,9 +106,9 @@ class Systems:
             self._lifted = gradient, y
         return self._lifted[1]
 
-    def _explicit_diagonal(self, slopes: Array) -> Array:
-        """About that of the losses' Hessian, and 0 for the coefficients of an expansion."""
-        P, weights = self.problem, self.problem.squares @ slopes
+    def _explicit_diagonal(self, weights: Array) -> Array:
+        """About that of a Hessian whose diagonal in y is `weights`, and 0 for an expansion."""
+        P = self.problem
         diagonal = weights[P.paired] * self._is_explicit
         for f, at in P.each:
             if isinstance(f.features, Vectors):
@@ -120,7 +120,7 @@ class Systems:
         self, slopes: Array, gradient: Array, ridge: Array, most: float
     ) -> tuple[Array, Array, bool]:
         """In the functions' own inner product, so that an iteration reads each kernel once."""
-        P, diagonal = self.problem, ridge + self._explicit_diagonal(slopes)
+        P, diagonal = self.problem, ridge + self._explicit_diagonal(self.problem.squares @ slopes)
         way, dy, ahead, y_ahead = 0 * gradient, 0 * P.a, 0 * gradient, 0 * P.a
         residual, before, enough, transposed = -gradient, np.inf, 0.0, P.A.T
         for _ in range(int(most)):
@@ -138,9 +138,7 @@ class Systems:
             before, enough = size, enough or _FORCING**2 * size
         return way, dy, False
 
-    def _factor(
-        self, slopes: Array, gradient: Array, ridge: Array, rows: Array, gap: float
-    ) -> Array:
+    def _factor(self, slopes: Array, gradient: Array, ridge: Array, rows: Array) -> Array:
         """Let r and s be the gradient in the coefficients β and in the explicit entries x.
 
         With t = scale · dβ + r, which is 0 off these `rows` of y, and with K over the scale,
@@ -150,7 +148,7 @@ class Systems:
         where W, G and H are the parts of the Hessian in those rows and in x.
         """
         P, explicit = self.problem, self._is_explicit
-        H = self._hessian(slopes, gap)
+        H = self._hessian(slopes)
         H[np.diag_indices(len(H))] += ridge[explicit]
         way, s = -gradient / ridge, gradient[explicit]
         if not len(rows):
@@ -179,7 +177,7 @@ class Systems:
 
 
 def _column_squares(X: Matrix) -> Array:
-    """About their sums, from a sample of dense rows."""
+    """About their sums, from a sample of the rows if they are dense."""
     if sparse.issparse(X):
-        return np.bincount(X.indices, X.data**2, X.shape[1])
+        return np.ones(X.shape[0]) @ sparse.csr_array((X.data**2, X.indices, X.indptr), X.shape)
     return np.mean(arrays.sample(X) ** 2, axis=0) * len(X)
