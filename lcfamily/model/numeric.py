@@ -18,8 +18,9 @@ from lcfamily.model.functions import UnknownFunction
 from lcfamily.model.maps import Map
 from lcfamily.model.relations import DualBall, Entropy, Reciprocal, Square, nonnegative, zero
 from lcfamily.model.statement import Statement
-from lcfamily.solvers.separable.losses import ATOMS, Simplex, Smooth
+from lcfamily.solvers.separable.losses import ATOMS, Smooth
 from lcfamily.solvers.separable.problem import Ball
+from lcfamily.solvers.separable.simplices import Simplices
 
 # Up to this many scalars, such as a margin ρ, keep their equations. More are a loop's slacks.
 _MOST_SCALARS = 8
@@ -104,13 +105,15 @@ class NumericDual:
         require(_selects(J, shift) and (np.abs(J.data) == 1).all(), "a norm joins several terms")
         self.balls.append(Ball(_entries(J), radius.toarray()[0], float(constant[0])))
 
-    def _simplex(self, J: Matrix, constant: Array) -> Simplex:
+    def _simplex(self, J: Matrix, constant: Array) -> Simplices:
         entries, counts = _entries(J), np.bincount(J.indices, minlength=len(constant))
-        is_plain = (J.data == 1).all() and np.diff(J.indptr).max() == 1 and not np.ptp(counts)
+        is_plain = (J.data == 1).all() and np.diff(J.indptr).max() == 1 and counts.all()
         is_plain &= not self.lo[entries].any() and np.isinf(self.hi[entries]).all()
         require(is_plain and (constant <= 0).all(), "its multipliers are tied to each other")
-        members = entries[J.indices.argsort(kind="stable")].reshape(len(constant), -1)
-        return Simplex(members, -constant, bool(self._shared[entries].any()))
+        order = J.indices.argsort(kind="stable")
+        return Simplices(
+            entries[order], J.indices[order], -constant, bool(self._shared[entries].any())
+        )
 
     def _read_costs(self) -> None:
         gain = self.numbers(self.dual.gain)

@@ -50,7 +50,7 @@ class Hessian:
         count = min(np.count_nonzero(slopes != 0), np.count_nonzero(slopes != self._slopes))
         if self._is_dense:
             return count * self._side * (self._side / 100 + 0.5)
-        groups = sum(len(each.members) for each in self.problem.simplices)
+        groups = sum(len(each.total) for each in self.problem.simplices)
         tied = groups and np.count_nonzero(slopes != 0) * max(count / groups, 2)
         return (count + tied) * (self._features.rows.n_stored / self._n) ** 2 / 3
 

@@ -1,7 +1,8 @@
 """Semismooth Newton on an augmented Lagrangian, for any `Separable` problem without balls.
 
 Each multiplier pays ½ smoothing · (u − centre)² more, which makes its loss smooth. When that
-problem is nearly solved, u becomes the centre and the smoothing shrinks.
+problem is nearly solved, u becomes the centre and the smoothing shrinks. The later stages hardly
+move the functions, so they run on just the multipliers that are near a kink.
 """
 
 import numpy as np
@@ -22,22 +23,28 @@ _SOLVED = 0.1
 _LEVEL = 0.1
 # A problem that has an optimum needs far fewer Newton steps than this.
 _MOST_STEPS = 300
+# A multiplier is near a kink within so many times the last stage's typical move.
+_NEAR = 1.5
+# The problem is narrowed if that leaves at most this share of the multipliers, and drops so many.
+_NARROW, _FEWEST_DROPPED = 0.35, 5000
 
 
 def solve(problem: Separable, start: Solution | None, aim: float, budget: Budget) -> Solution:
     """To the relative gap `aim`, or as exactly as rounding allows if that is 0."""
-    return _Newton(problem, start, aim).run(budget)
+    (newton := _Newton(problem, start, aim)).run(budget)
+    return Solution(newton.snapped(), problem.feasible(newton.u))
 
 
 class _Newton:
+    """`enough` is the absolute gap at which to stop, where that is known."""
+
     def __init__(self, problem: Separable, start: Solution | None, aim: float) -> None:
-        self.problem, self.aim = (P := problem), aim
+        self.problem, self.aim, self.enough = (P := problem), aim, 0.0
         self.transposed, self.systems = P.A.T, Systems(P, exact=not aim)
         if start is None:
             self.point, self.y, self.z = np.zeros(len(P.ridge)), np.zeros(len(P.a)), P.p.copy()
         else:
-            self.point, self.y = start.point.copy(), P.lift(start.point)
-            self.z = P.p + self.transposed @ self.y
+            self.move_to(start.point)
         self.lengths = np.sqrt(P.squared_lengths[P.plain])
         self.boxed = np.ones(len(P.p), dtype=bool)
         for entries in [each.entries for each in P.smooth] + [e.members for e in P.simplices]:
@@ -55,6 +62,10 @@ class _Newton:
             np.clip(0, P.lo, P.hi) if start is None else start.u, _WARM if start else _FIRST
         )
 
+    def move_to(self, point: Array) -> None:
+        self.point, self.y = point, self.problem.lift(point)
+        self.z = self.problem.p + self.transposed @ self.y
+
     def centre_at(self, u: Array, stiffness: float) -> None:
         self.centre, self.stiffness = u, min(stiffness, _STIFFEST)
         self.smoothing = self.curvature / self.stiffness
@@ -62,8 +73,8 @@ class _Newton:
         self.shift = self.smoothing * u
         self.u, self.slopes = self.multipliers(self.z)
 
-    def run(self, budget: Budget) -> Solution:
-        P, decrease, is_stuck, steps = self.problem, np.inf, False, 0
+    def run(self, budget: Budget) -> None:
+        decrease, is_stuck, steps, before = np.inf, False, 0, None
         for _ in range(_MOST_STEPS):
             gradient = self.gradient()
             gap = self.gap(gradient) if self.aim else self.residual(gradient)
@@ -80,13 +91,53 @@ class _Newton:
                 if is_exact or decrease <= _SOLVED * moved @ (self.u - self.centre):
                     # A hard stage means that the active set is hard to find already.
                     self.centre_at(self.u, self.stiffness * _GROWTH ** min(4 / max(steps, 1), 1))
-                    gradient, steps = self.gradient(), 0
+                    is_narrowed = before is not None and self.narrow(self.z - before, budget)
+                    before, steps, decrease = None if is_narrowed else self.z, 0, np.inf
+                    if is_narrowed:
+                        continue
+                    gradient = self.gradient()
             budget.count("Newton's method", gap / self.objective if self.aim else gap)
             decrease, steps = self.step(gradient), steps + 1
             if not decrease and is_stuck:  # rounding hides any further gain
                 break
             is_stuck = not decrease
-        return Solution(self.snapped(), P.feasible(self.u))
+
+    def narrow(self, moved: Array, budget: Budget) -> bool:
+        """Solve for the multipliers that are near a kink, if they are few, with any that stray."""
+        P, kept, reach = self.problem, np.zeros(len(moved), dtype=bool), _NEAR * moved.std()
+        is_smooth = P.smooth or any(each.is_smooth for each in P.simplices)
+        if is_smooth or not (self.aim and all(f.n_weights for f in P.functions)):
+            return False
+        centre, stiffness = self.centre, self.stiffness
+        while not budget.spent:
+            more = kept | self.near_kinks(reach, centre)
+            if more.sum() > min(_NARROW * len(more), len(more) - _FEWEST_DROPPED):
+                break
+            start = Solution(self.point, self.centre[more])
+            inner = _Newton(P.narrowed(more, centre), start, self.aim)
+            inner.enough, inner.objective = self.enough or self.wanted(0.0), self.objective
+            inner.centre_at(start.u, stiffness)
+            inner.run(budget)
+            if not np.isfinite(inner.point).all():
+                break
+            kept, centre = more, centre.copy()
+            centre[kept] = inner.centre
+            self.move_to(inner.point)
+            self.centre_at(centre, inner.stiffness)
+            if (self.u == centre)[~kept].all():
+                break
+            stiffness, reach = max(stiffness, inner.stiffness / _GROWTH**2), 1.5 * reach
+        return bool(kept.any())
+
+    def near_kinks(self, reach: float, centre: Array) -> Array:
+        """The multipliers that have left the `centre`, or would move if z did by `reach`."""
+        P, z, u = self.problem, self.z, self.u
+        near = (np.abs(z - P.d * u) <= reach) | (P.lo < centre) & (centre < P.hi) | (u != centre)
+        for each in P.simplices:
+            own = z[each.members]
+            own = (each.over_group(np.maximum, own) - own <= reach) | (u + centre > 0)[each.members]
+            near[each.members] = own & (each.over_group(np.add, 1 * own) > 1)
+        return near
 
     def snapped(self) -> Array:
         """The point, with each weight that is held at a kink, as by a 1-norm, exactly there."""
@@ -135,12 +186,17 @@ class _Newton:
 
     def is_enough(self, gap: float) -> bool:
         """Whether the gap is within the aim, and the functions have settled."""
+        if self.enough:
+            return gap <= self.enough
+        return gap <= 100 * self.aim * self.objective and gap <= self.wanted(gap)
+
+    def wanted(self, gap: float) -> float:
+        """The absolute gap to reach, as far as a point with this `gap` tells."""
         P, u = self.problem, self.u
-        if gap <= 100 * self.aim * self.objective:
-            costs = P.cost(u)
-            norms = (P.ridge * self.point) @ self.y[P.paired] / 2
-            self.objective = abs(P.offset + norms + P.a @ self.y + u @ self.z - costs) + gap
-        return gap <= self.aim * self.objective and gap <= self.aim * P.stake(self.y, u)
+        norms = (P.ridge * self.point) @ self.y[P.paired] / 2
+        self.objective = abs(P.offset + norms + P.a @ self.y + u @ self.z - P.cost(u)) + gap
+        is_far = gap > self.aim * self.objective
+        return self.aim * min(self.objective, np.inf if is_far else P.stake(self.y, u))
 
     @property
     def size(self) -> float:

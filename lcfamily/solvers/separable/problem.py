@@ -20,7 +20,8 @@ from scipy.sparse.csgraph import connected_components
 from lcfamily import arrays, cold
 from lcfamily.arrays import EPS, Array, Matrix
 from lcfamily.solvers.features import Gram, Kernelised, Vectors
-from lcfamily.solvers.separable.losses import Simplex, Smooth
+from lcfamily.solvers.separable.losses import Smooth
+from lcfamily.solvers.separable.simplices import Simplices
 from lcfamily.solvers.stopping import unit_stake
 
 _PROJECTIONS, _FEW_VALUES, _COLD_ROWS = 4, 400, 2000
@@ -105,7 +106,7 @@ class Separable:
     d: Array
     offset: float = 0.0
     smooth: list[Smooth] = field(default_factory=list)
-    simplices: list[Simplex] = field(default_factory=list)
+    simplices: list[Simplices] = field(default_factory=list)
     balls: list[Ball] = field(default_factory=list)
 
     @cached_property
@@ -294,7 +295,7 @@ class Separable:
         point, u = solution
         inside = np.minimum(u - self.lo, self.hi - u) > _INSIDE * np.abs(u).max()
         for each in self.simplices:
-            inside[each.members] &= inside[each.members].sum(axis=1, keepdims=True) > 1
+            inside[each.members] &= each.over_group(np.add, 1 * inside[each.members]) > 1
         is_explicit = all(f.n_weights for f in self.functions)
         squares = self.ridge * point * (point if is_explicit else self.lift(point)[self.paired])
         least = _NOTICED * np.abs(u) @ (np.abs(self.p) + 1)
@@ -312,10 +313,9 @@ class Separable:
         lengths = [f.n_values + f.n_weights for f in self.functions] + [1] * n_plain
         owner = np.arange(n + n_plain).repeat(lengths)
         links = arrays.indicator(owner, n + n_plain).T @ abs(self.A)
-        for members in (each.members for each in self.simplices):
-            tied = arrays.indicator(members.ravel(), len(self.p), 1.0)
-            group = arrays.indicator(np.arange(len(members)).repeat(members.shape[1]), len(members))
-            links = sparse.vstack([links, group.T @ tied])
+        for each in self.simplices:
+            tied = arrays.indicator(each.members, len(self.p), 1.0)
+            links = sparse.vstack([links, arrays.indicator(each.group, len(each.total)).T @ tied])
         links = sparse.csc_array(links)
         block = connected_components(links @ links.T, directed=False)[1]
         block[~np.isin(block, block[:n])] = block[0]  # what meets no function joins the first
@@ -323,14 +323,40 @@ class Separable:
         of_u[np.diff(links.indptr) == 0] = block[0]
         for k in (numbers := np.unique(block)):
             y, u = block[owner] == k, of_u == k
-            part = replace(
-                self,
-                functions=[f for f, own in zip(self.functions, block, strict=False) if own == k],
-                A=self.A[:, u][y],
-                a=self.a[y],
-                offset=self.offset / len(numbers),
-                smooth=[each.take(u) for each in self.smooth],
-                simplices=[each.take(u) for each in self.simplices],
-                **{name: getattr(self, name)[u] for name in ("p", "lo", "hi", "d")},
-            )
+            functions = [f for f, own in zip(self.functions, block, strict=False) if own == k]
+            part = self._part(functions, self.A[:, u], y, u, self.a[y], self.offset / len(numbers))
             yield part, y[self.paired], u
+
+    def narrowed(self, kept: Array, u: Array) -> Self:
+        """With the multipliers that are not `kept` held at u. The functions must be explicit."""
+        A, held, functions = self.A[:, kept], u * ~kept, []
+        in_y = np.ones(len(self.a), dtype=bool)
+        is_weighed = np.bincount(A.indices, minlength=len(in_y)) > 0
+        for f, at in self.each:
+            assert isinstance(f.features, Vectors)
+            rows = is_weighed[at.values].reshape(f.count, -1).any(axis=0)
+            rows[0] = True  # so that no function is left without rows
+            in_y[at.values] = np.tile(rows, f.count)
+            matrix = arrays.gather(f.features.matrix, np.flatnonzero(rows))
+            functions.append(f._replace(features=Vectors(matrix)))
+        a = np.zeros(len(in_y))
+        a[self.paired] = self.gather(self.pull(held))
+        offset = self.offset + (self.p - self.d * held / 2) @ held
+        return self._part(functions, A, in_y, kept, a[in_y], offset)
+
+    def _part(
+        self, functions: list[Unknown], A: Matrix, y: Array, u: Array, a: Array, offset: float
+    ) -> Self:
+        """On these entries of y and of u, where A holds the columns of the latter."""
+        return replace(
+            self,
+            functions=functions,
+            A=sparse.csc_array(
+                (A.data, (y.cumsum() - 1)[A.indices], A.indptr), (len(a), A.shape[1])
+            ),
+            a=a,
+            offset=offset,
+            smooth=[each.take(u) for each in self.smooth],
+            simplices=[each.take(u) for each in self.simplices],
+            **{name: getattr(self, name)[u] for name in ("p", "lo", "hi", "d")},
+        )
