@@ -49,8 +49,8 @@ class OutlierDetector(OutlierMixin, Stated):
     """A detector that is its `problem`, in which `s.y` is all 1. Inliers have a decision ≥ 0.
 
     Attributes:
-        offset_: `score_samples` less `decision_function`. It is −1e-8 of the largest training
-            score, so that the rows on the boundary are inliers whatever their rounding.
+        offset_: `score_samples` less `decision_function`. It is −1e-8 of the largest score in a
+            sample of the training rows, so that rows on the boundary are inliers despite rounding.
     """
 
     def fit(
@@ -82,6 +82,6 @@ class OutlierDetector(OutlierMixin, Stated):
         self, X: ArrayLike, training: TrainingSet, fits: list[BinaryFit], predictor: Any = None
     ) -> Self:
         super()._store(X, training, fits, predictor)
-        rows = arrays.take(self._queries(X), training.kept)
+        rows = arrays.take(self._queries(X), arrays.sample(training.kept))
         self.offset_ = -_BOUNDARY * float(np.abs(self._predictor(rows)).max())
         return self

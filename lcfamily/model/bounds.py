@@ -21,6 +21,7 @@ from lcfamily.solvers.features import ROUNDING
 
 # A violation of this share of the variables' size is taken for rounding.
 _FEASIBLE = 1e-9
+_MANY = 10_000
 # Constraints are met with this share to spare.
 MARGIN = 1e-14
 
@@ -40,6 +41,11 @@ class Side(NamedTuple):
     violation: float
     largest: float
     total: float
+
+    @property
+    def size(self) -> float:
+        """That of its entries, or more where a sum of very many of them rounds more."""
+        return max(self.largest, self.total / _MANY)
 
     @classmethod
     def at_values(cls, problem: cp.Problem, sign: float = 1.0) -> Self:
@@ -91,7 +97,7 @@ class Evaluation(NamedTuple):
     def certificate(self, dual: Side | None) -> Certificate:
         """With the lower bound of a point of the `dual`, if there is one."""
         upper = self.upper(dual.total if dual else 0)
-        if not (dual and np.isfinite(dual.value) and dual.violation <= _FEASIBLE * dual.largest):
+        if not (dual and np.isfinite(dual.value) and dual.violation <= _FEASIBLE * dual.size):
             return upper.with_lower(self.floor, 0.0)
         mistakes = dual.violation * max(self.objective.total, 1) + self.error * dual.total
         below = dual.rounding + 2 * mistakes

@@ -24,7 +24,7 @@ def lower_bound(form: SeparableForm, solved: Separable, u: Array) -> Side:
     dual, derived, whole = form.dual, form.dual.dual, np.zeros(len(form.d))
     whole[~form.of_norm] = u
     equations = [zero(affine) for _, affine in dual.on_free]
-    if np.abs(solved.pull(u)[solved.plain]).max(initial=0) > _NEGLIGIBLE * np.abs(u).max(initial=0):
+    if np.abs(solved.excess(u)).max(initial=0) > _NEGLIGIBLE * np.abs(u).max(initial=0):
         linear = [each() for each in derived.constraints if not isinstance(each.build, DualBall)]
         dual.set(whole)
         feasibility.restore(linear + equations, dual.variables, MARGIN)

@@ -95,3 +95,27 @@ def test_a_start_changes_no_result(cls):
     assert_same_decisions(warm.fit(*rows), model.fit(*rows), X, atol=2e-3)
     assert warm.fit(*rows).n_iter_[0] < model.n_iter_[0]
     assert warm.fit(X[:50], Y[:50]).certificate_.gap <= 1e-8
+
+
+@pytest.mark.parametrize(("nu", "is_tight"), [(0.3, False), (1.0, True)])
+def test_working_sets_alone_settle_a_bound_on_the_tube(nu, is_tight, monkeypatch):
+    monkeypatch.setattr("lcfamily.solvers.separable.newton._MOST_STEPS", 0)
+    model = catalogue.NuSVR(nu=nu, solver="native").fit(X[:600], TARGET[:600])
+    assert model.certificate_.gap <= 1e-4
+    assert (model.solution_["epsilon"] < 1e-6) == is_tight
+
+
+def test_many_equal_multipliers_still_give_a_lower_bound():
+    rows = np.random.default_rng(0).normal(size=(60_000, 2)) + 3
+    assert catalogue.OneClassSVM(kernel="linear", nu=0.4).fit(rows).certificate_.gap <= 1e-4
+
+
+@pytest.mark.parametrize("cls", [catalogue.CrammerSinger, catalogue.ElasticNetSVM])
+def test_narrowing_to_the_kinks_changes_no_result(cls, monkeypatch):
+    rows, labels = noisy(7000, 5)
+    labels = labels + 2 * (rows[:, 1] > 1) * (cls is catalogue.CrammerSinger)
+    model = cls(kernel="linear", solver="native", tol=1e-7)
+    narrowed = clone(model).fit(rows, labels)
+    monkeypatch.setattr("lcfamily.solvers.separable.newton._NARROW", 0)
+    np.testing.assert_allclose(narrowed.coef_, model.fit(rows, labels).coef_, atol=1e-3)
+    assert not np.array_equal(narrowed.coef_, model.coef_)

@@ -235,6 +235,12 @@ class Separable:
     def pull(self, u: Array) -> Array:
         return self.A @ u + self.a
 
+    def excess(self, u: Array) -> Array:
+        """The pull on the plain variables, summed pairwise: equal terms round alike in a row."""
+        E, constant = self.E, self.a[self.plain]
+        terms = np.split(E.data * u[E.indices], E.indptr[1:-1])
+        return constant + [each.sum() for each in terms[: len(constant)]]
+
     def implied(self, u: Array, plain: Array) -> Array:
         """The point whose functions minimise the Lagrangian at u."""
         point = -self.gather(self.pull(u)) * self.compliance
@@ -258,11 +264,10 @@ class Separable:
 
     def feasible(self, u: Array) -> Array:
         """With no pull on the plain variables, if the free multipliers can do that."""
-        E, constant = self.E, self.a[self.plain]
-        if not len(constant):
+        if not (E := self.E).shape[0]:
             return u
         for turn in range(_PROJECTIONS):
-            size, excess = np.abs(u).max(initial=0), E @ u + constant
+            size, excess = np.abs(u).max(initial=0), self.excess(u)
             if turn and np.abs(excess).max() <= 16 * EPS * size * np.sqrt(len(u)):
                 break
             room = np.minimum(np.minimum(u - self.lo, self.hi - u), size)
@@ -334,7 +339,7 @@ class Separable:
         is_weighed = np.bincount(A.indices, minlength=len(in_y)) > 0
         for f, at in self.each:
             assert isinstance(f.features, Vectors)
-            rows = is_weighed[at.values].reshape(f.count, -1).any(axis=0)
+            rows = is_weighed[at.values].reshape(f.count, -1).max(axis=0)
             rows[0] = True  # so that no function is left without rows
             in_y[at.values] = np.tile(rows, f.count)
             matrix = arrays.gather(f.features.matrix, np.flatnonzero(rows))

@@ -4,18 +4,18 @@ The dual's equations become a stiff penalty, which leaves only a box. Exact step
 at a time then keep the equations as SMO does, whatever they are and however many.
 """
 
-import numpy as np
+from dataclasses import replace
 
-from lcfamily.arrays import EPS, Array
-from lcfamily.compiled import compiled, inlined
+import numpy as np
+from scipy import sparse
+
+from lcfamily.arrays import Array
+from lcfamily.compiled import compiled
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.native import decomposition
-from lcfamily.solvers.native.face import face_steps, face_work
-from lcfamily.solvers.native.kernel_rows import whole
 from lcfamily.solvers.native.selection import Subset, largest
 from lcfamily.solvers.native.signed import Signed
-from lcfamily.solvers.native.violators import BLOCKED, INDEX, key
-from lcfamily.solvers.separable import losses
+from lcfamily.solvers.separable import losses, pairs
 from lcfamily.solvers.separable.coupled import Coupled, wide_multipliers
 from lcfamily.solvers.separable.problem import Separable, Solution
 
@@ -38,7 +38,43 @@ def applies(problem: Separable) -> bool:
 def solve(
     problem: Separable, start: Solution | None, aim: float, budget: Budget
 ) -> tuple[Solution, bool]:
-    """And whether it is within the relative gap `aim`, with its functions settled."""
+    """And whether it is within the relative gap `aim`, with its functions settled.
+
+    No pair can trade against a bound on a plain variable, such as ε ≥ 0. So each bound is guessed
+    to be slack or tight, until the solution agrees.
+    """
+    P, first = problem, problem.places[-1].weights.stop
+    [own] = ((np.diff(P.A.indptr) == 1) & P.hard & (P.lo == 0)).nonzero()
+    own = own[P.A.indices[P.A.indptr[own]] >= first]
+    rows, coef = P.A.indices[P.A.indptr[own]], P.A.data[P.A.indptr[own]]
+    is_tight, ends = start.u[own] > 0 if start else np.zeros(len(own), bool), -P.p[own] / coef
+    for _ in range(_ATTEMPTS):
+        fixed = rows[is_tight]
+        start, is_done = _solve(_pinned(P, own, fixed, ends[is_tight]), start, aim, budget)
+        plain, u = start.point[P.plain], start.u
+        plain[fixed - first] = ends[is_tight]
+        u[own[is_tight]] = -P.excess(u)[fixed - first] / coef[is_tight]
+        is_wrong = np.where(is_tight, u[own] < 0, (plain[rows - first] - ends) * coef > 0)
+        is_tight, u[own] = is_tight ^ is_wrong, u[own].clip(0)
+        if not is_wrong.any() or budget.spent:
+            break
+    assert start is not None
+    return start, is_done and not is_wrong.any()
+
+
+def _pinned(P: Separable, held: Array, rows: Array, values: Array) -> Separable:
+    """With these multipliers `held` at 0, and these `rows` of y at their `values`."""
+    if not len(held):
+        return P
+    y, hi, is_free = np.zeros(len(P.a)), P.hi.copy(), np.ones(len(P.a))
+    y[rows], hi[held], is_free[rows] = values, 0, 0
+    A = sparse.csc_array(sparse.diags_array(is_free) @ P.A)
+    return replace(P, A=A, a=P.a * is_free, p=P.p + y @ P.A, hi=hi, offset=P.offset + P.a @ y)
+
+
+def _solve(
+    problem: Separable, start: Solution | None, aim: float, budget: Budget
+) -> tuple[Solution, bool]:
     P, size = problem, decomposition.FIRST_SET
     u = np.clip(start.u if start else 0.0, P.lo, P.hi)
     plain = start.point[P.plain] if start else np.zeros(P.E.shape[0])
@@ -52,7 +88,7 @@ def solve(
         z = P.p + (y := P.lift(point)) @ P.A
         dual = P.offset + P.p @ u - P.d @ u**2 / 2 - (P.ridge * point) @ y[P.paired] / 2
         if attempt:
-            excess = np.abs(P.pull(u)[P.plain]).max(initial=0)
+            excess = np.abs(P.excess(u)).max(initial=0)
             gap = losses.slackness(z, u, P.d, P.lo, P.hi, np.abs(u).max() or 1.0)
             share = min(P.stake(y, u) / (abs(dual) or 1), 1)
             if gap <= aim * share * abs(dual) and excess <= 1e-9 * np.abs(u).max():
@@ -139,7 +175,7 @@ class _Search(decomposition.Search):
         return np.unique(np.concatenate([kept, *map(largest, wishes, counts.astype(int))]))
 
     def _minimise(self, K: Array, own: Subset, violation: float, most_work: float) -> float:
-        return _descend(K, own.signed, own.beta, own.residual, violation, most_work)
+        return pairs.descend(K, own.signed, own.beta, own.residual, violation, most_work)
 
     def _shrink(self) -> Array:
         """Not while an equation lacks whole multipliers, since its penalty hides the rest."""
@@ -161,78 +197,3 @@ def _by_kind(up: Array, down: Array, kind: Array, turned: Array, count: int) -> 
         wishes[row, j], wishes[row ^ 1, j] = up[j], down[j]
         tops[row], tops[row ^ 1] = max(tops[row], up[j]), max(tops[row ^ 1], down[j])
     return wishes, tops
-
-
-@compiled
-def _descend(
-    Q: Array, signed: Signed, u: Array, residual: Array, violation: float, most_work: float
-) -> float:
-    """Pairs alternate with the active-set method, once that is no dearer. Gives the work."""
-    work, limit = 0.0, 2 * len(u)
-    while True:
-        steps, left = _pair_steps(Q, signed, u, residual, violation, limit)
-        work += (steps + 1) * len(u)
-        if left <= violation or work >= most_work:
-            return work
-        search = face_work(signed, u)[1]
-        if search <= 2 * work:
-            work += face_steps(whole(Q), signed, u, residual, False, violation / 2, work)
-        limit = max(int(work / len(u)) // 2, len(u))
-
-
-@compiled
-def _pair_steps(
-    Q: Array, signed: Signed, u: Array, residual: Array, least_violation: float, limit: int
-) -> tuple[int, float]:
-    """Each moves the worst violator, and the partner that gains most. Gives the violation left."""
-    (_, lo, hi), n = signed, len(u)
-    rise, fall, diagonal = np.empty(n), np.empty(n), np.empty(n)
-    for k in range(n):
-        rise[k], fall[k] = 0.0 if u[k] < hi[k] else BLOCKED, 0.0 if u[k] > lo[k] else BLOCKED
-        diagonal[k] = max(Q[k, k], 1e-100)
-    i, j, di, dj = 0, 0, 0.0, 0.0
-    for steps in range(limit + 1):
-        best, first, second = -(1 << 63), Q[i], Q[j]
-        for k in range(n):
-            r = residual[k] = residual[k] - di * first[k] - dj * second[k]
-            best = max(best, key(max(r - rise[k], -r - fall[k]), k))
-        i = best & INDEX
-        top, first, best = residual[i], Q[i], -(1 << 63)
-        violation = max(top - rise[i], -top - fall[i])
-        if violation <= least_violation or steps == limit:
-            break
-        inverse = 1 / diagonal[i]
-        for k in range(n):  # with i at its best for each value of k
-            slope = residual[k] - top * inverse * first[k]
-            wish = max(slope - rise[k], -slope - fall[k], 0.0) * (first[k] * slope * top <= 0)
-            curvature = max(diagonal[k] - first[k] * first[k] * inverse, 8 * EPS * diagonal[k])
-            best = max(best, key(wish * wish / curvature, k))
-        j = best & INDEX
-        new_i, new_j = min(max(u[i] + top * inverse, lo[i]), hi[i]), u[j]
-        if j != i:
-            new_i, new_j = _best_pair(diagonal, first[j], lo, hi, u, residual, i, j)
-        di, dj = new_i - u[i], new_j - u[j]
-        u[j], u[i] = new_j, new_i
-        for k in (i, j):
-            rise[k], fall[k] = 0.0 if u[k] < hi[k] else BLOCKED, 0.0 if u[k] > lo[k] else BLOCKED
-    return steps, violation
-
-
-@inlined
-def _best_pair(
-    diagonal: Array, q: float, lo: Array, hi: Array, u: Array, r: Array, i: int, j: int
-) -> tuple[float, float]:
-    """In a box of two, one of them is where it would be without the other's bounds."""
-    best, found = -np.inf, (u[i], u[j])
-    for a, b in ((i, j), (j, i)):
-        curvature = max(diagonal[a] - q * q / diagonal[b], 8 * EPS * diagonal[a])
-        slope = r[a] - r[b] * q / diagonal[b]
-        first = min(max(u[a] + slope / curvature, lo[a]), hi[a])
-        da = first - u[a]
-        free = (r[b] - q * da) / diagonal[b]
-        second = min(max(u[b] + free, lo[b]), hi[b])
-        lost = diagonal[b] * (second - u[b] - free) ** 2
-        gain = da * (2 * slope - curvature * da) + r[b] ** 2 / diagonal[b] - lost
-        if gain > best:
-            best, found = gain, (first, second) if a == i else (second, first)
-    return found
