@@ -70,6 +70,12 @@ def test_a_problem_solved_by_hand(tmp_path):
     assert "variables: 2, squares: 1, kinks: 1, constraints: 2" in describe(saved(fit, tmp_path))
 
 
+def test_a_constraint_from_above_is_counted(tmp_path):
+    (fit := by_hand())["problems"][0]["rows"][5] = [[1], [-1], -0.5, 0, 0, None]
+    fit["problems"][0]["multipliers"][5] = 2
+    assert "kinks: 1, constraints: 2" in describe(saved(fit, tmp_path))
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
