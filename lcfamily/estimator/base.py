@@ -125,8 +125,9 @@ class Estimator(Declared):
         [(name, values)] = field.items()
         values = [checks.number(name, value, infinite=True) for value in values]
         shared, *models = copies = [type(self).__new__(type(self)) for _ in range(len(values) + 1)]
+        parts = {key: value for key, value in fields.items() if not np.isscalar(value)}
         for copy, value in zip(copies, [Varying(), *values], strict=True):  # faster than `clone`
-            copy.__dict__.update(deepcopy(fields), **{name: value})
+            copy.__dict__.update(fields | deepcopy(parts), **{name: value})
         models.sort(key=lambda model: getattr(model, name))
         try:
             solved = shared._solve(models, X, y, weight, side) if models else []

@@ -50,6 +50,8 @@ class Declared(BaseEstimator):
         }
         cls.__annotations__ = redefined | annotations
         dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)
+        # Each `get_params` asks for it, and working it out takes a tenth of a small search.
+        vars(cls.__init__)["__signature__"] = inspect.signature(cls.__init__)
 
     @classmethod
     def paper(cls, **params: Any) -> Self:

@@ -113,9 +113,10 @@ def _solve_path(
     """
     start, stop, intercept = batch.starts[p], batch.starts[p + 1], batch.intercept[p]
     y, cost, n = batch.y[start:stop], batch.cost[start:stop], stop - start
-    vectors, progress = np.zeros((10, n)), np.zeros(smo.N_COUNTERS)
+    vectors, progress = np.zeros((11, n)), np.zeros(smo.N_COUNTERS)
     margin, lo, hi, beta = vectors[0], vectors[1], vectors[2], vectors[3]
     f, residual, signed = vectors[4], vectors[5], Signed(vectors[9], vectors[6], vectors[7])
+    evaluated = vectors[10]  # the β that f was last computed from
     positive = negative = spent = scale = wider = 0.0
     every = np.empty(n, np.int64)
     for i in range(n):
@@ -147,14 +148,19 @@ def _solve_path(
                 K, signed, beta, residual, intercept, least, own_aim, allowed, np.inf, progress
             )
             for i in range(n):
-                alpha[i], f[i] = y[i] * beta[i], 0.0
+                alpha[i] = y[i] * beta[i]
             if status == smo.PAUSED:
                 break
             if intercept:
                 sums.balance(y, lo, hi, alpha)
+            moved = scale != 1
             for i in range(n):
                 beta[i], residual[i] = y[i] * alpha[i], -y[i] * alpha[i]
-            subtract_rows(K, every, residual, f)
+                moved |= beta[i] != evaluated[i]
+            if moved:  # at a hard margin, the last C's solution often stands
+                for i in range(n):
+                    evaluated[i], f[i] = beta[i], 0.0
+                subtract_rows(K, every, residual, f)
             norm = gain = 0.0
             for i in range(n):
                 norm, gain = norm + f[i] * beta[i], gain + alpha[i]

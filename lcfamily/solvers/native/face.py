@@ -130,11 +130,14 @@ def _minimise(
         # Rows that were just freed come last. If one would leave its box, the rest is not needed.
         length, blocker, end = 1.0, _GONE, 0.0
         for k in range(m - 1, -1, -1):
-            step[k], i, total = 0.0, rows[k], 0.0
+            if (m - 1 - k) % 4 == 0:
+                _four_products(R, k, step)
+            i, total = rows[k], step[k]
             if i == _GONE:
+                step[k] = 0.0
                 continue
-            for j in range(np.uint64(k + 1), np.uint64(m)):
-                total += R[k, j] * step[j]
+            for j in range(k + 1, k + 1 + (m - 1 - k) % 4):
+                total += R[k, np.uint64(j)] * step[np.uint64(j)]
             step[k] = (sides[k, 0] - total) / R[k, k]
             bound = upper[i] if step[k] > 0 else lower[i]
             if abs(length * step[k]) > abs(bound - beta[i]):
@@ -152,6 +155,19 @@ def _minimise(
         beta[rows[blocker]] = end
         _remove(face, blocker)
     return b, work
+
+
+@inlined
+def _four_products(R: Array, k: int, step: Array) -> None:
+    """Put in step[k − 3 : k + 1] those rows' products with the later steps, which are known.
+
+    One row at a time, each product would wait for the last.
+    """
+    p, q, r, s = R[k], R[max(k - 1, 0)], R[max(k - 2, 0)], R[max(k - 3, 0)]
+    a = b = c = d = 0.0
+    for j in range(np.uint64(k + 1), np.uint64(len(R))):
+        a, b, c, d = a + p[j] * step[j], b + q[j] * step[j], c + r[j] * step[j], d + s[j] * step[j]
+    step[max(k - 3, 0)], step[max(k - 2, 0)], step[max(k - 1, 0)], step[k] = d, c, b, a
 
 
 @inlined
