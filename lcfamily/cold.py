@@ -129,6 +129,6 @@ def _start_compiling() -> None:
         )
         atexit.register(setattr, child, "returncode", 0)  # or Python warns that it still runs
         _log.warning(
-            "lcfamily is compiling its solvers in the background, which takes up to a minute, "
+            "lcfamily is compiling its solvers in the background, which takes about a minute, "
             "once. Until then, fits are slower."
         )

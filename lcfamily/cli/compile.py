@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _fits() -> Iterator[tuple[Any, Matrix, Array]]:
     """One for each usual route, the commonest first."""
-    from lcfamily.catalogue import CrammerSinger, NuSVM, SquaredHingeSVM
+    from lcfamily.catalogue import CrammerSinger, ElasticNetSVM, NuSVM, SquaredHingeSVM
 
     random = np.random.default_rng(0)
     X = random.normal(size=(7000, 16))
@@ -47,9 +47,9 @@ def _fits() -> Iterator[tuple[Any, Matrix, Array]]:
     for rows in (X, thin):
         yield SquaredHingeSVM(), rows, y
         yield CrammerSinger(), rows[:1000], np.arange(1000) % 2 + y[:1000]
-    yield NuSVM(), X[:1000], y[:1000]
+    yield ElasticNetSVM(), thin, y
     yield MCVSVM(), X[:70], np.arange(70) % 7
-    for rows in (X[:1000], X[:, :3], wide, sparse.diags_array(X[:1000, 0], format="csr")):
+    for rows in (X[:1000], X[:, :3], wide, thin, sparse.diags_array(X[:1000, 0], format="csr")):
         yield LCPSVM(), rows, X[: rows.shape[0], 0] > 1
     for rows in (X[:400], X, thin):
         yield LSSVM(n_partitions=1), rows, y[: rows.shape[0]]
