@@ -1,6 +1,7 @@
 """scikit-learn's side of a fit, for any kind of target and any way of solving its tasks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lcfamily import arrays, checks, threads
 from lcfamily.arrays import Array, ArrayLike, Matrix
+from lcfamily.estimator.collecting import young_garbage_only
 from lcfamily.estimator.diagnosis import warn_if_uncertified
 from lcfamily.estimator.fields import Declared
 from lcfamily.estimator.fitted import BinaryFit, choice_attributes, support_attributes
@@ -27,6 +29,8 @@ from lcfamily.solvers import Solver
 
 # Decision values that prediction holds at once: 32 MiB.
 _HELD_VALUES = 2**22
+# The results of so many problems are enough to slow the collection of garbage.
+_MANY = 5000
 
 
 class Estimator(Declared):
@@ -196,7 +200,8 @@ class Estimator(Declared):
         training = TrainingSet(self, X, y, weight, side, reused=len(models) > 1)
         warm = checks.flag("warm_start", self.warm_start)
         starts = dict(vars(self).get("_starts", {})) if warm else {}
-        fits = self._fit_tasks(training, models, solver, starts)
+        with young_garbage_only() if training.targets.n_problems > _MANY else nullcontext():
+            fits = self._fit_tasks(training, models, solver, starts)
         solved = []
         for model, fit in zip(models, fits, strict=True):
             warn_if_uncertified(model, solver, training, fit)

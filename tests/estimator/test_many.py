@@ -1,5 +1,6 @@
 """Many classes, and many sparse features, in little memory."""
 
+import gc
 import tracemalloc
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from lcfamily import FSVM, LSC, LSSVM, SVM, SVMKNN, ExpectedLSSVM, LapSVM, LocSVM, PStableHash
+from lcfamily.estimator import base
 from lcfamily.estimator.classifier import path_decisions
 from tests.support import both_kernels, every_exported, three_blobs
 
@@ -107,3 +109,19 @@ def test_a_query_too_large_to_square_is_refused(method, container):
     model = method().fit(*three_blobs())
     with pytest.raises(ValueError, match=r"largest value in X has the size 1e\+200"):
         model.predict(container(np.array([[0, -1e200]])))
+
+
+def test_full_collections_are_held_off_only_during_a_fit_of_many_problems(monkeypatch):
+    monkeypatch.setattr(base, "_MANY", 2)
+    usual, seen = gc.get_threshold(), []
+
+    class Watching(SVM):
+        def membership(self, data):
+            SVM().fit(*three_blobs())  # which must not put the threshold back
+            seen.append(gc.get_threshold())
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        Watching().fit(*three_blobs())
+    assert seen[0][2] > 10**6
+    assert gc.get_threshold() == usual
