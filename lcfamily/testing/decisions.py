@@ -20,6 +20,8 @@ from lcfamily.testing.verdicts import Inconclusive, Refuted
 _PULL, _DIRECTIONS = 1e-6, 2
 # Bounds this far apart, as a share of their size, are disjoint whatever the data's rounding.
 _APART = 1e-10
+# Another solver's answer may be above the optimum by this share of it, or of 1.
+_INEXACT = 1e-9
 _TIED = "only the intercepts differed, and both were optimal"
 
 
@@ -46,10 +48,11 @@ class Decisions:
         is_one = isinstance(fitted, Stated) and not isinstance(fitted.solution_, list)
         return self.may_vary and is_one and not overridden(fitted, FITTING + PREDICTING)
 
-    def can_reach(self, row: int, level: float) -> bool | None:
+    def can_reach(self, row: int, level: float, is_alone: bool) -> bool | None:
         """Whether an optimal solution has this value at a point, or None if no bounds tell.
 
-        It cannot if demanding that value certifiably raises the optimum.
+        It cannot if demanding that value certifiably raises the optimum. If this fit `is_alone` in
+        having bounds, the rise must also be more than another solver would overlook.
         """
         model, own = as_stated(self.fit.model), self.fit.fitted
         if type(model).decision is not Stated.decision or self.values.ndim > 1:
@@ -66,7 +69,8 @@ class Decisions:
         pinned = subclass(type(model), problem=problem)(**model.get_params(deep=False))
         with suppress(ValueError):
             free, held = Bounds.of_fit(own), Bounds.of_fit(self.fit.call(pinned.fit))
-            if held.lower > free.upper + _APART * free.size:
+            apart = _INEXACT * max(free.size, 1) if is_alone else _APART * free.size
+            if held.lower > free.upper + apart:
                 return False
             if held.upper <= free.lower + _PULL * free.size / 10:
                 return True
@@ -141,11 +145,11 @@ def _unexplained(
         level = (first.values[worst] + second.values[worst]) / 2
         if len(judges) == 1:
             level += np.sign(level - judges[0].values[worst]) * (excess[worst] - allowed) / 2
-        reached = [each.can_reach(int(worst[0]), level) for each in judges]
+        reached = [each.can_reach(int(worst[0]), level, len(judges) == 1) for each in judges]
         if True in reached and is_shift:
             return None, False
         if all(each is False for each in reached):
-            return worst, len(judges) == 2 or not (first.may_vary and second.may_vary)
+            return worst, len(judges) == 2
     # A few pulls find both ends of an interval of intercepts, but only part of a larger set.
     excess -= (1 if is_shift else 2) * sum(each.leeway() for each in judges)
     return np.unravel_index(excess.argmax(), excess.shape) if excess.max() > 0 else None, False

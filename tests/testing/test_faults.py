@@ -7,7 +7,7 @@ from hypothesis import find
 from scipy import sparse
 from sklearn.svm import SVC
 
-from lcfamily import LSSVM, SVM, Classifier, ScatterSVM, catalogue, paper_duals, strategies
+from lcfamily import LSSVM, SVM, Classifier, LocSVM, ScatterSVM, catalogue, paper_duals, strategies
 from lcfamily.strategies import datasets
 from lcfamily.testing import Example, check_method
 from tests.support import Quadrants
@@ -140,6 +140,11 @@ def test_a_right_dual_may_have_any_sign_and_scale(is_signed):
 @pytest.mark.slow
 def test_a_large_cost_raises_no_alarm():
     assert check_method(SVM(C=1e4), tries=20).informative >= 10
+
+
+def test_an_optimum_below_a_solvers_accuracy_raises_no_alarm():
+    example = Example([[1.0], [-0.875], [3.0]], [1, -1, 1])
+    assert check_method(LocSVM(sigma=0.25), data=example, only="decisions").informative
 
 
 class NoDual(SVM):
