@@ -130,6 +130,7 @@ class _Search(decomposition.Search):
         kinds = np.unique(np.abs(code))
         self.turned, self.kind = code < 0, kinds.searchsorted(np.abs(code)) % _MOST
         self.n_kinds, self.is_tied = min(len(kinds), _MOST), kinds > 0
+        self.is_boxed = not P.d.any() and np.isfinite(P.hi - P.lo).all()
         self._known: tuple = (None,)
         self.patience = _PATIENCE + len(u) ** 2 / _NEWTON
 
@@ -152,8 +153,10 @@ class _Search(decomposition.Search):
 
     def _survey(self) -> tuple[float, Array, Array]:
         (_, (_, lo, hi), u, residual), d = self.active, self._own()[0]
-        up, down = np.where(u < hi, residual, -np.inf), np.where(u > lo, -residual, -np.inf)
-        return losses.slackness(residual + d * u, u, d, lo, hi, np.abs(u).max() or 1.0), up, down
+        slack, up, down = super()._survey()
+        if not self.is_boxed:
+            slack = losses.slackness(residual + d * u, u, d, lo, hi, np.abs(u).max() or 1.0)
+        return slack, up, down
 
     def _noise(self) -> float:
         u = self.active.beta
