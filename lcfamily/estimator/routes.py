@@ -5,10 +5,11 @@ On each route the upper bound is the stated objective, at the functions that wil
 
 from contextlib import suppress
 from functools import partial
+from math import prod
 
 import numpy as np
 
-from lcfamily import threads
+from lcfamily import checks, threads
 from lcfamily.arrays import Array
 from lcfamily.estimator.conic import as_conic
 from lcfamily.estimator.fitted import BinaryFit
@@ -34,12 +35,18 @@ from lcfamily.solvers import Canonical, Solver, separable
 _FEW_POINTS = 200
 # From so many points, computing a kernel value once for all of a row's kinks is a gain.
 _MANY_POINTS = 1000
+# Reading, solving and certifying hold about so many floats for each value of a function.
+_FLOATS_A_VALUE = 60
 
 
 @np.errstate(all="ignore")  # a point outside a domain, or far out, just gives no bound
 def fit_stated(statement: Statement, solver: Solver, starts: Starts, number: int) -> BinaryFit:
     """The fit of the task with this `number`, by the first route that takes its problem."""
     is_auto = str(solver.name).lower() == "auto"
+    n_values = sum(f.n_points * prod(f.columns) for f in statement.functions)
+    checks.memory(
+        _FLOATS_A_VALUE * n_values, f"A problem in {n_values:,} values", "Use fewer rows."
+    )
     try:
         dual = NumericDual(statement)
         with suppress(NotNative):
