@@ -57,7 +57,10 @@ def fit_stated(statement: Statement, solver: Solver, starts: Starts, number: int
         is_large = sum(f.n_points for f in statement.functions) > _FEW_POINTS
         require(is_large or not (dual.balls and is_auto), "it has a norm, and few rows")
         form = SeparableForm(dual, partial(_features, statement))
-        fit = _as_separable(statement, form, solver, starts, number)
+        try:
+            fit = _as_separable(statement, form, solver, starts, number)
+        except np.linalg.LinAlgError:
+            raise NotNative("its features are too badly scaled") from None
     except NotNative as reason:
         if solver.chosen == "native" and not is_auto:
             raise ValueError(

@@ -119,3 +119,12 @@ def test_narrowing_to_the_kinks_changes_no_result(cls, monkeypatch):
     monkeypatch.setattr("lcfamily.solvers.separable.newton._NARROW", 0)
     np.testing.assert_allclose(narrowed.coef_, model.fit(rows, labels).coef_, atol=1e-3)
     assert not np.array_equal(narrowed.coef_, model.coef_)
+
+
+def test_a_singular_newton_step_leaves_the_problem_to_clarabel(monkeypatch):
+    def singular(*_):
+        raise np.linalg.LinAlgError
+
+    monkeypatch.setattr(np.linalg, "solve", singular)
+    model = catalogue.KernelLogistic().fit(X[:40], Y[:40])
+    assert model.plan_ == Plan("conic", "none", "CLARABEL", "its features are too badly scaled")
