@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn import linear_model, svm
 from sklearn.base import clone
 
-from lcfamily import Plan, catalogue
+from lcfamily import Classifier, Plan, catalogue
 from tests.model.common import solved
 from tests.model.test_planner import Written, hinge
 from tests.models import minimise
@@ -128,3 +128,13 @@ def test_a_singular_newton_step_leaves_the_problem_to_clarabel(monkeypatch):
     monkeypatch.setattr(np.linalg, "solve", singular)
     model = catalogue.KernelLogistic().fit(X[:40], Y[:40])
     assert model.plan_ == Plan("conic", "none", "CLARABEL", "its features are too badly scaled")
+
+
+def test_an_equation_that_no_intercept_can_mend_still_gives_an_upper_bound():
+    class Balanced(Classifier):
+        def problem(self, s):
+            f = s.function(intercept=False)
+            loss = cp.sum(cp.logistic(-cp.multiply(s.y, f.values)))
+            return minimise(f.squared_norm + loss, cp.sum(f.values) == 0)
+
+    assert Balanced(solver="native").fit(*noisy(8000, 3)).certificate_.gap <= 1e-4

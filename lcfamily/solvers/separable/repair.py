@@ -13,6 +13,8 @@ from lcfamily.solvers.separable.problem import Separable
 # A constraint whose room is so many times the worst violation is too far to be reached.
 _FAR = 1e3
 _MOST_ENTRIES = 10**7
+# Only the function 0 may meet an equation exactly, and rounding is no reason to go there.
+_MOST_SHRUNK = 0.9
 
 
 def repaired(problem: Separable, point: Array) -> Array:
@@ -41,6 +43,8 @@ def repaired(problem: Separable, point: Array) -> Array:
     if not found.success:
         return point
     move, point = np.subtract(*np.split(found.x, 2)) * worst / sizes, point.copy()
+    if move[: len(runs)].min() < -_MOST_SHRUNK:
+        return point
     for at, growth in zip(P.places, move, strict=False):
         point[at.point] *= 1 + growth
     point[P.plain] += move[len(runs) :]
