@@ -82,10 +82,11 @@ class RobustnessReport(Report):
 
     def frames(self) -> dict[str, pd.DataFrame]:
         scores = self.scores.reset_index(names=["level", "dataset"], allow_duplicates=True)
-        return {"scores": scores} | record.frames(self.result.folds, self.result.warnings)
+        return {"scores": scores} | record.frames(self.result)
 
     def provenance(self) -> dict[str, Any]:
-        return self.first.provenance() | {"perturbation": self.name, "levels": list(self.levels)}
+        levels = {"condition": "", "perturbation": self.name, "levels": list(self.levels)}
+        return self.first.provenance() | levels
 
     def plot(self, ax: Axes | None = None) -> Figure:
         return plots.curves(self.curves, ax, scale=self.scale)
@@ -134,7 +135,7 @@ class SensitivityReport(Report):
         return [fits, *record.setup(self.result)]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        return {"scores": self.table} | record.frames(self.result.folds, self.result.warnings)
+        return {"scores": self.table} | record.frames(self.result)
 
     def provenance(self) -> dict[str, Any]:
         return record.provenance(self.result) | {"sweep": dict(self.result.parameters)}

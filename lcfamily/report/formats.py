@@ -9,8 +9,10 @@ import pandas as pd
 
 def as_csv(frame: pd.DataFrame) -> bytes:
     """The byte order mark tells a spreadsheet that this is UTF-8."""
-    words = frame.select_dtypes(exclude="number").columns
-    guarded = frame.apply(lambda column: column.map(_as_text) if column.name in words else column)
+    guarded = frame.copy()
+    for place, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "O":  # `map` would make floats of whole numbers that are among them
+            guarded.isetitem(place, pd.Series(map(_as_text, column), frame.index, dtype=object))
     return (
         guarded.rename(columns=_as_text)
         .to_csv(index=False, lineterminator="\n")

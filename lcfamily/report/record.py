@@ -15,7 +15,7 @@ from lcfamily.report.numbers import capital
 from lcfamily.statistics.wording import count, listed
 
 if TYPE_CHECKING:
-    from lcfamily.study.results import Record
+    from lcfamily.study.results import Record, Robustness
 
 _FORMS = {
     "printed": "the problem as its paper prints it",
@@ -155,10 +155,12 @@ def provenance(record: Record) -> dict[str, Any]:
     }
 
 
-def frames(folds: pd.DataFrame, warnings: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The folds with their parameters as JSON, and the warnings if there are any."""
+def frames(result: Record | Robustness) -> dict[str, pd.DataFrame]:
+    """The folds with their parameters as JSON, and each other frame that has rows."""
+    folds = result.folds
     found = {"folds": folds.assign(params=[json.dumps(p, default=str) for p in folds["params"]])}
-    return found | ({"warnings": warnings} if len(warnings) else {})
+    others = {name: getattr(result, name, ()) for name in ("warnings", "concepts", "predictions")}
+    return found | {name: frame for name, frame in others.items() if len(frame)}
 
 
 def labelled(table: pd.DataFrame, label: str = "dataset") -> pd.DataFrame:

@@ -51,6 +51,8 @@ class StudyReport(Report):
         if self.findings is None:
             if len(self.methods) == 1:
                 return ["With one method, there is nothing to test."]
+            if self.study.failures.empty and self._lacks_predictions(self.table.index[0]):
+                return ["Nothing is tested: McNemar's test needs predictions that were not saved."]
             return ["Nothing is tested: too few scores are complete."]
         comparison = self.findings.comparison
         absent = self.methods.drop(comparison.order).tolist()
@@ -129,12 +131,10 @@ class StudyReport(Report):
         ]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        study = self.study
-        frames = {"scores": record.labelled(self.table)}
-        frames |= record.frames(study.folds, study.warnings)
+        frames = {"scores": record.labelled(self.table)} | record.frames(self.study)
         if self.findings:
             frames["pairs"] = self.findings.comparison.table()
-        return frames | ({"concepts": study.concepts} if len(study.concepts) else {})
+        return frames
 
     def provenance(self) -> dict[str, Any]:
         tests = {"alpha": self.alpha, "control": self.control, "margin": self.options.margin}
@@ -175,8 +175,10 @@ class StudyReport(Report):
         folds = self.study.folds[self.study.folds["dataset"] == dataset]
         scores = folds.pivot(index="fold", columns="method", values=column)
         scores = scores[self.methods].dropna(axis=1)
-        tested = self._predictions.get(dataset)
-        same_rows = tested is not None and tested["row"].nunique() == folds["n_test"].min()
+        if (tested := self._predictions.get(dataset)) is not None:
+            same_rows = tested["row"].nunique() == folds["n_test"].min()
+        else:  # only on a given split does each fold have a seed of its own
+            same_rows = "seed" in folds and folds["seed"].nunique() == len(scores)
         if same_rows or min(scores.shape) < 2:
             return None
         test_ratio = folds["n_test"].sum() / folds["n_train"].sum()
@@ -185,11 +187,16 @@ class StudyReport(Report):
     def _by_rows(self, dataset: Any) -> Comparison | None:
         """McNemar's test on the first prediction of each row, so that none counts twice."""
         complete = self.table.loc[dataset].dropna().index
-        if len(complete) < 2 or dataset not in self._predictions:
+        if len(complete) < 2 or self._lacks_predictions(dataset):
             return None
         first = self._predictions[dataset].sort_values("fold").drop_duplicates(["method", "row"])
         correct = first.pivot(index="row", columns="method", values="correct")
         return RowComparison(correct[complete].astype(float), True, self.alpha)
+
+    def _lacks_predictions(self, dataset: Any) -> bool:
+        """Whether a method has scores alone, as when it was read from an early report."""
+        having = self._predictions[dataset]["method"] if dataset in self._predictions else []
+        return not self.table.loc[dataset].dropna().index.isin(having).all()
 
     @cached_property
     def _predictions(self) -> dict[Any, pd.DataFrame]:

@@ -3,6 +3,7 @@
 from lcfamily.study.comparison import compare
 from lcfamily.study.experiments import robustness, sensitivity
 from lcfamily.study.grids import default_grid
+from lcfamily.study.loading import load_study
 from lcfamily.study.results import Robustness, Sensitivity, Study, StudyWarning
 from lcfamily.study.rows import Holdout
 
@@ -14,6 +15,7 @@ __all__ = [
     "StudyWarning",
     "compare",
     "default_grid",
+    "load_study",
     "robustness",
     "sensitivity",
 ]

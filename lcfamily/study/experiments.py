@@ -6,7 +6,6 @@ from itertools import islice, product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from lcfamily import checks
 from lcfamily.study import frames
@@ -66,8 +65,12 @@ def robustness(
     }
     jobs = [job for plan in plans.values() for job in plan.jobs()]
     done, each = iter(run(jobs, asked.n_jobs, asked.store, asked.progress)), len(clean.jobs())
-    studies = {level: frames.study(list(islice(done, each)), clean.protocol) for level in plans}
-    result = Robustness(name.replace("_", " "), studies)
+    name = name.replace("_", " ")
+    studies = {
+        level: frames.study(list(islice(done, each)), clean.protocol.at(name, level))
+        for level in plans
+    }
+    result = Robustness(name, studies)
     announce(result)
     return result
 
@@ -106,10 +109,7 @@ def sensitivity(
     record = frames.record(run(jobs, asked.n_jobs, asked.store, asked.progress), plan.protocol)
 
     shown = {name: [_label(value) for value in values] for name, values in swept.items()}
-    labels, folds = list(product(*shown.values())), record["folds"]
-    for place, name in enumerate(shown):
-        column = [label[place] for label in labels] * (len(folds) // len(labels))
-        folds.insert(2 + place, name, pd.Series(column, dtype=object).infer_objects())
+    record["folds"] = frames.with_points(record["folds"], shown)
     result = Sensitivity(**record, parameters=shown)
     announce(result)
     return result

@@ -1,6 +1,8 @@
 """Tidy frames from the outcomes of jobs. Their columns are described in results.py."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from lcfamily.study.job import Job, Outcome, Recipe, as_text
 from lcfamily.study.parameters import configured, last_step
 from lcfamily.study.records import plain
 from lcfamily.study.results import Protocol, Study
+from lcfamily.study.splitting import Fold
 
 Done = Sequence[tuple[Job, Outcome]]
 
@@ -20,6 +23,16 @@ _WHERE = ["dataset", "method", "fold"]
 _MEASURED = ["inner_score", "gap", "tune_seconds", "fit_seconds", "predict_seconds"]
 _FACTS = ["params", *_MEASURED, "n_train", "n_test", "seed", "error"]
 COLUMNS = (*_WHERE, "score", *_FACTS, "concept", "level", "spread")
+
+
+def columns(metrics: Sequence[str]) -> dict[str, list[str]]:
+    """The columns of each frame that has rows for the folds."""
+    return {
+        "folds": [*_WHERE, "score", *metrics, *_FACTS],
+        "warnings": [*_WHERE, "category", "count", "message"],
+        "concepts": [*_WHERE, "concept", "score", *metrics],
+        "predictions": [*_WHERE, "row", "truth", "predicted", "correct"],
+    }
 
 
 def study(done: Done, protocol: Protocol) -> Study:
@@ -31,15 +44,31 @@ def record(done: Done, protocol: Protocol) -> dict[str, Any]:
     """The fields of a `Record`."""
     sets = {job.data.name: job.data for job, _ in done}
     recipes = {job.method: job.recipe for job, _ in done}
-    datasets = {name: _dataset_row(data) for name, data in sets.items()}
+    folds: dict[str, dict[int, Fold]] = {name: {} for name in sets}
+    for job, _ in done:
+        folds[job.data.name][job.number] = job.fold
+    datasets = {name: _dataset_row(data, folds[name].values()) for name, data in sets.items()}
     methods = {name: _method_row(recipe) for name, recipe in recipes.items()}
     return {
         "folds": _folds(done, protocol.metrics),
-        "datasets": pd.DataFrame.from_dict(datasets, orient="index").rename_axis("dataset"),
-        "methods": pd.DataFrame.from_dict(methods, orient="index").rename_axis("method"),
+        "datasets": indexed(datasets, "dataset"),
+        "methods": indexed(methods, "method"),
         "protocol": protocol,
         "warnings": _warnings(done),
     }
+
+
+def indexed(rows: Mapping[str, Mapping[str, Any]], name: str) -> pd.DataFrame:
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(name)
+
+
+def with_points(folds: pd.DataFrame, sweep: Mapping[str, list[Any]]) -> pd.DataFrame:
+    """A sweep's folds, with a column for each of its parameters."""
+    points, folds = list(product(*sweep.values())), folds.copy()
+    for place, name in enumerate(sweep):
+        column = [point[place] for point in points] * (len(folds) // len(points))
+        folds.insert(2 + place, name, pd.Series(column, dtype=object).infer_objects())
+    return folds
 
 
 def _folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
@@ -52,7 +81,7 @@ def _folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
             scores = fit.get("scores", {})
             known = fit | scores | {"score": scores.get(metrics[0])}
             rows.append(_where(job) | blank | {"params": {}, "error": ""} | known)
-    frame = pd.DataFrame(rows, columns=[*_WHERE, "score", *metrics, *_FACTS])
+    frame = pd.DataFrame(rows, columns=columns(metrics)["folds"])
     return frame.astype(dict.fromkeys(["score", *metrics, *_MEASURED], float))
 
 
@@ -62,7 +91,7 @@ def _warnings(done: Done) -> pd.DataFrame:
         for job, outcome in done
         for category, heard in outcome["warnings"].items()
     ]
-    return pd.DataFrame(rows, columns=[*_WHERE, "category", "count", "message"])
+    return pd.DataFrame(rows, columns=columns(())["warnings"])
 
 
 def _concepts(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
@@ -74,7 +103,7 @@ def _concepts(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
         for fit in outcome.get("fits", [])
         if (scores := fit.get("concepts")) is not None
     ]
-    return _joined(parts, ["concept", "score", *metrics])
+    return _joined(parts, columns(metrics)["concepts"])
 
 
 def _predictions(done: Done) -> pd.DataFrame:
@@ -90,16 +119,22 @@ def _predictions(done: Done) -> pd.DataFrame:
             parts.append(
                 _where(job) | labels | {"row": job.fold.test, "correct": truth == predicted}
             )
-    return _joined(parts, ["row", "truth", "predicted", "correct"])
+    return _joined(parts, columns(())["predictions"])
 
 
-def _dataset_row(data: StudyData) -> dict[str, Any]:
+def _dataset_row(data: StudyData, folds: Iterable[Fold]) -> dict[str, Any]:
+    digest = hashlib.sha256()
+    for fold in folds:
+        for rows in fold.train, fold.test:
+            digest.update(np.append(np.sort(rows), -1).astype("<i8").tobytes())
     return {
         "rows": len(data.rows.y),
         "features": int(np.prod(data.rows.X.shape[1:])),
         "classes": len(data.classes),
         "multilabel": data.multilabel,
         "checksum": data.checksum(),
+        "labels": plain(data.classes),
+        "folds_checksum": digest.hexdigest(),
     }
 
 
@@ -126,6 +161,6 @@ def _where(job: Job) -> dict[str, Any]:
     return {"dataset": job.data.name, "method": job.method, "fold": job.number}
 
 
-def _joined(parts: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+def _joined(parts: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
     frame = pd.concat(map(pd.DataFrame, parts), ignore_index=True) if parts else pd.DataFrame()
-    return frame.reindex(columns=[*_WHERE, *columns])
+    return frame.reindex(columns=names)

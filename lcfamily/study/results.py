@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from lcfamily import report
 from lcfamily.statistics import Ranking, rank_methods
+from lcfamily.study.joining import joined
 
 _CELL = ["dataset", "method"]
 
@@ -30,6 +31,7 @@ class Protocol:
         metrics: the names of all the scores recorded, with `scoring` first.
         random_state: the seed of folds, perturbations and methods that have none of their own.
         versions: the versions of Python and of the libraries in use, by name.
+        condition: for one level of an experiment, that level in words.
     """
 
     outer: str
@@ -39,6 +41,11 @@ class Protocol:
     metrics: tuple[str, ...]
     random_state: int
     versions: Mapping[str, str]
+    condition: str = ""
+
+    def at(self, name: str, level: float) -> Self:
+        """The protocol of one level of an experiment."""
+        return replace(self, condition=f"{name} at {level:g}")
 
 
 class Reported:
@@ -77,7 +84,8 @@ class Record(Reported):
             error            why the fold failed, or "" if it did not
 
         datasets: indexed by name: `rows`, `features` before encoding, `classes` (for multi-label
-            data, the number of concepts), `multilabel`, and a SHA-256 `checksum` of X and y.
+            data, the number of concepts), `multilabel`, a SHA-256 `checksum` of X and y, the
+            sorted classes or the concepts as `labels`, and a `folds_checksum`.
         methods: indexed by name: `estimator`, the class's name; `form`, which is "printed",
             "default" or "adjusted" as in `Declared.form`, and "" for another library's classifier;
             `reconstructed`; `parameters`, a dict of them all; and `grid`, a list of dicts from
@@ -98,6 +106,21 @@ class Record(Reported):
     def failures(self) -> pd.DataFrame:
         """The rows of `folds` that have an `error`."""
         return self.folds[self.folds["error"] != ""]
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """A copy in which these methods have new names."""
+        methods = self.methods.rename(index=names)
+        if names.keys() - set(self.methods.index) or methods.index.has_duplicates:
+            raise ValueError(
+                f"{dict(names)} is not valid: give distinct new names to methods among "
+                f"{list(self.methods.index)}."
+            )
+        frames: dict[str, Any] = {
+            name: frame.assign(method=frame["method"].replace(dict(names)))
+            for name, frame in vars(self).items()
+            if isinstance(frame, pd.DataFrame) and "method" in frame
+        }
+        return replace(self, methods=methods, **frames)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,6 +167,12 @@ class Study(Record):
         cells = _whole(self.folds, _CELL, column, how).unstack()
         return cells.reindex(index=self.datasets.index, columns=self.methods.index)
 
+    def join(self, *others: "Study") -> "Study":
+        """One study with the methods and data sets of all, which must share protocol and folds."""
+        if not all(isinstance(other, Study) for other in others):
+            raise TypeError("Only results of compare can be joined, as in study.join(other).")
+        return Study(**joined([self, *others]))
+
     def concept_table(self, dataset: str, column: str = "score") -> pd.DataFrame:
         """A multi-label set's mean scores, concepts × methods, over the folds that define them."""
         rows = self.concepts[self.concepts["dataset"] == dataset]
@@ -187,6 +216,16 @@ class Robustness(Reported):
         return self._stacked("warnings")
 
     @property
+    def concepts(self) -> pd.DataFrame:
+        """The same for their `concepts`."""
+        return self._stacked("concepts")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The same for their `predictions`."""
+        return self._stacked("predictions")
+
+    @property
     def tables(self) -> dict[float, pd.DataFrame]:
         """For each level, the mean scores, data sets × methods."""
         return {level: study.table for level, study in self.studies.items()}
@@ -196,6 +235,11 @@ class Robustness(Reported):
         """The curves: the mean over the data sets, levels × methods. NaN where a fold failed."""
         means = {level: table.mean(skipna=False) for level, table in self.tables.items()}
         return pd.DataFrame(means).T.rename_axis(index="level")
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """A copy in which these methods have new names."""
+        studies = {level: study.rename(names) for level, study in self.studies.items()}
+        return replace(self, studies=studies)
 
     def _stacked(self, name: str) -> pd.DataFrame:
         frames = {level: getattr(study, name) for level, study in self.studies.items()}
