@@ -19,6 +19,7 @@ def configure(command: argparse.ArgumentParser) -> None:
         default="error",
         help="stop at a missing score, or drop its data set (default: error)",
     )
+    add("--score", default="score", metavar="NAME", help="such as accuracy, for captions and axes")
     add_report_options(add)
     add_score_options(command)
 
@@ -29,5 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"{arguments.file.name}: {note}")
     options = report_options(arguments, scores.columns)
     with naming(arguments.file):
-        ranking = rank_methods(scores, not arguments.lower_is_better, missing=arguments.missing)
+        ranking = rank_methods(
+            scores, not arguments.lower_is_better, missing=arguments.missing, score=arguments.score
+        )
     show(ranking, arguments.out, options)

@@ -5,15 +5,21 @@ A `result` is a `Study`, `Robustness`, `Sensitivity` or `Ranking`. The `options`
     control    the method that the others are tested against; by default the first
     alpha      the level of the tests; by default a ranking's own, and otherwise 0.05
     margin     a gain too small to matter, in the units of the scores: adds tests of equivalence
+    labels     by method, what to show in place of its name. Text between two $ is a formula
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lcfamily.report import page, saving, terminal
+import pandas as pd
+
+from lcfamily import checks
+from lcfamily.report import formulas, page, saving, terminal
 from lcfamily.report.diagram import critical_difference
 from lcfamily.report.document import Options, Report
 from lcfamily.report.experiments import RobustnessReport, SensitivityReport
@@ -57,25 +63,40 @@ def plot(result: Any, ax: Axes | None = None, **options: Any) -> Figure:
     return _report(result, options).plot(ax)
 
 
-def write_report(result: Any, directory: str | PathLike[str], **options: Any) -> Path:
+def write_report(
+    result: Any, directory: str | PathLike[str], *, notes: bool = True, **options: Any
+) -> Path:
     """Write report.html and its tables and figures as files of their own, and return its path.
 
     An earlier report of the same kind is replaced as a whole, or stays if anything fails. A file
     that is not such a report's, or was edited since, is never replaced: that is an error.
+    With `notes=False`, the LaTeX tables have no row of forms and no footnote.
     """
-    return saving.save(_report(result, options), Path(directory).expanduser())
+    named = _report(result, options | {"labels": None}) if options.get("labels") else None
+    folder = Path(directory).expanduser()
+    return saving.save(_report(result, options), folder, named, checks.flag("notes", notes))
 
 
 def _report(result: Any, options: dict[str, Any]) -> Report:
-    chosen = Options(**options)
+    kind, chosen = _kind(result), Options(**options)
+    if chosen.labels:
+        is_ranking = isinstance(result, Ranking)
+        methods = result.scores.columns if is_ranking else pd.Index(result.folds["method"].unique())
+        chosen.control_among(methods)
+        names = formulas.shown(chosen.labels, methods)
+        result, chosen = result.rename(names), replace(chosen, control=names.get(chosen.control))
+    return kind(result, chosen)
+
+
+def _kind(result: Any) -> Callable[[Any, Options], Report]:
     if isinstance(result, Ranking):
-        return RankingReport(result, chosen)
+        return RankingReport
     if hasattr(result, "studies"):
-        return RobustnessReport(result, chosen)
+        return RobustnessReport
     if hasattr(result, "surface"):
-        return SensitivityReport(result, chosen)
+        return SensitivityReport
     if hasattr(result, "predictions"):
-        return StudyReport(result, chosen)
+        return StudyReport
     raise TypeError(
         f"A {type(result).__name__} has no report: give the result of compare, robustness, "
         "sensitivity or rank_methods."

@@ -10,6 +10,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from lcfamily.plotting import style
+from lcfamily.report import formulas
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,6 +71,15 @@ def panels(n: int, ax: Axes | None, width: float, height: float) -> list[Axes]:
     return found
 
 
+def share(panels: list[Axes], axes: str) -> None:
+    """Give the panels the same limits and ticks on their `axes`, "x", "y" or "xy"."""
+    for name in axes if len(panels) > 1 else "":
+        limits = [getattr(panel, f"get_{name}lim")() for panel in panels]
+        for panel in panels[1:]:
+            getattr(panel, f"share{name}")(panels[0])
+        panels[0].set(**{f"{name}lim": (min(map(min, limits)), max(map(max, limits)))})
+
+
 def figure_of(ax: Axes) -> Figure:
     """The whole figure that `ax` is in."""
     return ax.figure.figure
@@ -87,8 +97,11 @@ def series(number: int) -> dict[str, Any]:
 
 
 def label(text: Any, width: int = 24) -> str:
-    """Text in lines of at most `width` characters, which Matplotlib will not read as a formula."""
-    return style.literal(textwrap.fill(str(text), width))
+    """Text in lines of at most `width` characters. Only a requested label's formulas are set."""
+    text = str(text)
+    has_formula = formulas.in_unicode(text) != text
+    lines = textwrap.fill(text, width * (1 + has_formula), break_long_words=not has_formula)
+    return formulas.rendered(lines, style.literal, "${}$".format)
 
 
 def text_width(text: str, size: float = FONT) -> float:
@@ -97,7 +110,8 @@ def text_width(text: str, size: float = FONT) -> float:
     from matplotlib.textpath import TextToPath
 
     measure, font = TextToPath().get_text_width_height_descent, FontProperties(size=size)
-    return 1.07 * max(measure(line, font, False)[0] for line in text.split("\n")) / 72
+    widths = (measure(line, font, "$" in line.replace(r"\$", ""))[0] for line in text.split("\n"))
+    return 1.07 * max(widths) / 72
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

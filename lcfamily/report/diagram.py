@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from scipy.optimize import isotonic_regression
 
 from lcfamily import checks
 from lcfamily.arrays import Array
-from lcfamily.report import canvas
+from lcfamily.report import canvas, formulas
 from lcfamily.statistics import Ranking
 
 if TYPE_CHECKING:
@@ -30,7 +31,11 @@ _SMALL = canvas.FONT - 1
 
 @canvas.styled()
 def critical_difference(
-    ranking: Ranking, ax: Axes | None = None, *, test: str = "wilcoxon"
+    ranking: Ranking,
+    ax: Axes | None = None,
+    *,
+    test: str = "wilcoxon",
+    labels: Mapping[Any, str] | None = None,
 ) -> Figure:
     """Mean ranks on an axis, with bars across methods of which no two are shown to differ.
 
@@ -38,6 +43,7 @@ def critical_difference(
     differs from one of its others, so pairs that no bar can join are named below the diagram.
     """
     nemenyi = checks.choice("test", test, ["wilcoxon", "nemenyi"]) == "nemenyi"
+    ranking = ranking.rename(formulas.shown(labels, ranking.scores))
     order, k = ranking.order, len(ranking.order)
     ranks = ranking.mean_ranks[order].to_numpy()
     pvalues = ranking.nemenyi if nemenyi else ranking.pairwise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -26,6 +26,7 @@ class Options:
     control: Any = None
     alpha: float | None = None
     margin: float | None = None
+    labels: Mapping[Any, str] | None = None
 
     def __post_init__(self) -> None:
         if self.alpha is not None:

@@ -89,7 +89,7 @@ class RobustnessReport(Report):
         return self.first.provenance() | levels
 
     def plot(self, ax: Axes | None = None) -> Figure:
-        return plots.curves(self.curves, ax, scale=self.scale)
+        return plots.curves(self.curves, ax, score=self.scale)
 
 
 class SensitivityReport(Report):

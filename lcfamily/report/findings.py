@@ -48,7 +48,7 @@ class Findings:
         if isinstance(self.comparison, Ranking):
             return critical_difference(self.comparison, ax)
         control = self.control if self.control in self.comparison.order else None
-        return plots.gain_plot(self.comparison, control, ax, scale=self.scale)
+        return plots.gain_plot(self.comparison, control, ax, score=self.scale)
 
     def figure(self) -> Drawing:
         """`plot` with its name and caption."""
@@ -79,7 +79,7 @@ class Findings:
             caption = f"Each method against {control}"
             parts.append(tables.pair_table("control", caption, comparison, pairs, scale))
             if isinstance(comparison, Ranking):
-                draw = partial(plots.gain_plot, comparison, control, scale=scale)
+                draw = partial(plots.gain_plot, comparison, control, score=scale)
                 parts.append(Drawing("gains", self._gains_caption(), draw))
             if isinstance(comparison, ScoreComparison):
                 caption = (

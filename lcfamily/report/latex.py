@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lcfamily.report import formulas
 from lcfamily.report.document import Cell, Drawing, Report, Table
 
 # Beyond these a float would overrun a page or shrink past reading, so it continues in another.
@@ -42,15 +43,18 @@ _LATIN = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ -
 def escape(text: str) -> str:
     """The text, for LaTeX. An engine without Unicode shows a character it lacks by its number."""
     plain = unicodedata.normalize("NFC", " ".join(text.split()))
-    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, plain)))
+    return re.sub(r"-(?=-)", "-{}", formulas.rendered(plain, _words, "${}$".format))
 
 
-def table(table: Table) -> str:
-    """One float, or several for a table too large for a page."""
+def table(table: Table, notes: bool = True) -> str:
+    """One float, or several for a table too large for a page.
+
+    Without `notes`, it has no subheader and no footnote.
+    """
     body, footer = table.cells()
     widths = table.spread_widths()
     heads = [[escape(text) for text in table.header]]
-    if table.subheader:
+    if notes and table.subheader:
         heads.append([rf"{{\scriptsize {escape(text)}}}" for text in table.subheader])
     rows, last = ([list(map(_cell, row, widths)) for row in part] for part in (body, footer))
     floats = ["% Needs \\usepackage{booktabs} and \\usepackage{graphicx}."]
@@ -64,7 +68,8 @@ def table(table: Table) -> str:
                 "".join(" & ".join(row[j] for j in kept) + " \\\\\n" for row in part)
                 for part in parts
             ]
-            floats.append(_float(table, "\\midrule\n".join(blocks), len(columns), len(floats) == 1))
+            content, is_first = "\\midrule\n".join(blocks), len(floats) == 1
+            floats.append(_float(table, content, len(columns), is_first, notes))
     return "\n".join(floats) + "\n"
 
 
@@ -73,6 +78,7 @@ def document(report: Report) -> str:
     lines = [
         r"\documentclass{article}",
         r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{amsmath,amssymb}",
         r"\usepackage{booktabs}",
         r"\usepackage{graphicx}",
         r"\begin{document}\suppressfloats[t]",
@@ -95,7 +101,7 @@ def document(report: Report) -> str:
     return "\n".join([*lines, r"\end{document}", ""])
 
 
-def _float(table: Table, rows: str, n_columns: int, first: bool) -> str:
+def _float(table: Table, rows: str, n_columns: int, first: bool, notes: bool) -> str:
     kind = "table*" if table.labels + n_columns > 4 else "table"
     caption = escape(table.caption + " Continued." * (not first))
     tabular = (
@@ -108,7 +114,7 @@ def _float(table: Table, rows: str, n_columns: int, first: bool) -> str:
         rf"\caption{{{caption}}}",
     ]
     lines += [rf"\label{{tab:{table.name}}}"] * first + [r"\smallskip", _fitted(tabular)]
-    if legend := table.legend("in bold"):
+    if notes and (legend := table.legend("in bold")):
         lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escape(legend)}}}")
     return "\n".join([*lines, rf"\end{{{kind}}}"])
 
@@ -132,6 +138,10 @@ def _cell(cell: Cell, spread_width: int) -> str:
         # A raised mark would read as part of an exponent.
         text += rf"\rlap{{\,$\scriptstyle{sign}$}}" if power else rf"\rlap{{$^{{{sign}}}$}}"
     return text
+
+
+def _words(text: str) -> str:
+    return "".join(map(_character, text))
 
 
 def _character(character: str) -> str:

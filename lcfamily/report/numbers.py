@@ -2,29 +2,40 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_SHARES = re.compile(r"accuracy|f1|auc|precision|recall|jaccard")
+_SHARES = re.compile(r"accuracy|f1|auc|precision|recall|jaccard|g.mean")
 _DIGITS = 4
-_NAMES = {"f1": "F1", "auc": "AUC", "roc": "ROC"}
+_NAMES = {"f1": "F1", "auc": "AUC", "roc": "ROC", "r2": "R²", "g_mean": "G-mean"}
+# Scorers negate an error, so that higher is better. It is shown as the error itself.
+_ERRORS = {
+    "neg_root_mean_squared_error": ("RMSE", "units of the target"),
+    "neg_mean_squared_error": ("MSE", "squared units of the target"),
+    "neg_mean_absolute_error": ("MAE", "units of the target"),
+    "neg_median_absolute_error": ("median absolute error", "units of the target"),
+}
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A score's `name`, the `factor` that it is shown times, and its `decimals`, if fixed."""
+    """A score's `name`, the `factor` that it is shown times, its `decimals` and its `unit`."""
 
     name: str = "score"
     factor: int = 1
     decimals: int | None = None
+    unit: str = ""
 
     @classmethod
     def of(cls, table: pd.DataFrame, metric: str = "score") -> "Scale":
         """Percentages for shares such as accuracy. Otherwise up to four significant digits."""
-        name = " ".join(_NAMES.get(word, word) for word in metric.split("_"))
+        if metric in _ERRORS:
+            name, unit = _ERRORS[metric]
+            return cls(name, -1, cls.of(table).decimals, unit)
+        name = _NAMES.get(metric) or " ".join(_NAMES.get(word, word) for word in metric.split("_"))
         values = table.to_numpy(float)
         values = values[np.isfinite(values) & (values != 0)]
         if _SHARES.search(metric.lower()) and ((values > 0) & (values <= 1)).all():
@@ -39,12 +50,19 @@ class Scale:
     @property
     def label(self) -> str:
         """Such as "Accuracy (%)"."""
-        return capital(self.name) + " (%)" * (self.factor == 100)
+        unit = "%" if self.factor == 100 else self.unit
+        return capital(self.name) + f" ({unit})" * bool(unit)
 
     @property
     def gain_label(self) -> str:
         """Such as "accuracy (percentage points)"."""
-        return self.name + " (percentage points)" * (self.factor == 100)
+        unit = "percentage points" if self.factor == 100 else self.unit
+        return self.name + f" ({unit})" * bool(unit)
+
+    @property
+    def sizes(self) -> "Scale":
+        """The scale of spreads and gains, which keep their sign where an error is shown."""
+        return replace(self, factor=abs(self.factor))
 
     def __call__(self, value: float, extra: int = 0, sign: str = "") -> str:
         """The value as text, with `extra` decimals. `sign` is "+" to show that too."""
@@ -55,7 +73,7 @@ class Scale:
 
     def amount(self, value: float) -> str:
         """A difference with its unit, for a sentence."""
-        shown = f"{value * self.factor:g}"
+        shown = f"{value * abs(self.factor):g}"
         return f"{shown} percentage point{'s' * (shown != '1')}" if self.factor == 100 else shown
 
 

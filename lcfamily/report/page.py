@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
-from lcfamily.report import canvas
+from lcfamily.report import canvas, formulas
 from lcfamily.report.document import Drawing, Report, Section, Table
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
+        finalize=lambda shown: formulas.in_unicode(shown) if type(shown) is str else shown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,4 +1,7 @@
-"""Paired scores, gains, curves and heat maps. Each draws in `ax`, or else in a new figure."""
+"""Paired scores, gains, curves and heat maps. Each draws in `ax`, or else in a new figure.
+
+`score` names the scores on the axes, as in "accuracy", and `labels` are those of a report.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from lcfamily.report import canvas
+from lcfamily.report import canvas, formulas
 from lcfamily.report.canvas import BLUE, COLUMN, FONT, GREY, label
 from lcfamily.report.numbers import Scale, value
-from lcfamily.statistics import Comparison
+from lcfamily.statistics import Comparison, Ranking
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,10 +38,12 @@ def paired_plot(
     other: Any,
     ax: Axes | None = None,
     *,
-    scale: Scale = _PLAIN,
+    score: str | Scale | None = None,
+    labels: Mapping[Any, str] | None = None,
 ) -> Figure:
     """The scores of `method` against those of `other`. Wins are filled, and ties are crosses."""
     outcomes = comparison.outcomes(method, other).to_numpy()
+    scale, names = _scale(score, comparison), formulas.shown(labels, comparison.scores)
     ax = canvas.axes(ax, COLUMN, COLUMN)
     x, y = scale.factor * comparison.scores[[other, method]].to_numpy().T
     low, high = min(x.min(), y.min()), max(x.max(), y.max())
@@ -58,11 +63,10 @@ def paired_plot(
             markeredgewidth=0.8,
         )
     tally = "/".join(str((outcomes == outcome).sum()) for outcome in looks)
-    ax.set(
-        xlim=limits, ylim=limits, xlabel=label(other, 30), ylabel=label(method, 30), aspect="equal"
-    )
+    across, up = (f"{label(names[each], 30)}\n{label(scale.label, 30)}" for each in (other, method))
+    ax.set(xlim=limits, ylim=limits, xlabel=across, ylabel=up, aspect="equal")
     ax.set_title(f"Win/tie/loss {tally}", size=FONT - 1, pad=3)
-    ax.locator_params(nbins=5)
+    ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     return canvas.figure_of(ax)
 
 
@@ -71,16 +75,23 @@ def paired_plots(comparison: Comparison, control: Any, scale: Scale) -> Figure:
     """A `paired_plot` of each method against the control."""
     methods = comparison.scores.columns.drop(control)
     size = COLUMN if len(methods) == 1 else _PANEL if len(methods) <= 9 else canvas.PAGE / 4
-    for method, ax in zip(
-        methods, canvas.panels(len(methods), None, size, size + 0.1), strict=True
-    ):
-        figure = paired_plot(comparison, method, control, ax, scale=scale)
+    panels = canvas.panels(len(methods), None, size, size + 0.1)
+    for method, ax in zip(methods, panels, strict=True):
+        figure = paired_plot(comparison, method, control, ax, score=scale)
+    canvas.share(panels, "xy")
+    for ax in panels:
+        ax.lines[0].set_data(ax.get_xlim(), ax.get_xlim())  # the diagonal
     return figure
 
 
 @canvas.styled()
 def gain_plot(
-    comparison: Comparison, control: Any = None, ax: Axes | None = None, *, scale: Scale = _PLAIN
+    comparison: Comparison,
+    control: Any = None,
+    ax: Axes | None = None,
+    *,
+    score: str | Scale | None = None,
+    labels: Mapping[Any, str] | None = None,
 ) -> Figure:
     """Each method's gain over `control`, by default the first, with its confidence interval.
 
@@ -88,7 +99,8 @@ def gain_plot(
     """
     control = comparison.scores.columns[0] if control is None else control
     table = comparison.table(control).sort_values("gain")
-    names = [label(name) for name in table["method"]]
+    scale, shown = _scale(score, comparison).sizes, formulas.shown(labels, comparison.scores)
+    names = [label(shown[name]) for name in table["method"]]
     lines = max(name.count("\n") for name in names) + 1
     ax = canvas.axes(ax, COLUMN, 0.6 + (0.08 + 0.12 * lines) * len(table))
     ax.axvline(0, color=GREY, linewidth=0.6)
@@ -104,19 +116,34 @@ def gain_plot(
     ax.set_yticks(range(len(names)), names, size=FONT)
     ax.set_ylim(-0.6, len(names) - 0.4)
     unit = [label(f"in {scale.gain_label}", 40)] * (scale.name != _PLAIN.name)
-    ax.set_xlabel("\n".join([label(f"Gain over {control}", 36), *unit]))
+    ax.set_xlabel("\n".join([label(f"Gain over {shown[control]}", 36), *unit]))
     ax.locator_params("x", nbins=5)
     return canvas.figure_of(ax)
 
 
-def curves(table: pd.DataFrame, ax: Axes | None = None, *, scale: Scale = _PLAIN) -> Figure:
-    """A line for each column of scores, against the index. A missing score leaves a gap."""
-    return curve_panels({"": table}, scale, ax)
+def curves(
+    table: pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    spread: pd.DataFrame | None = None,
+    score: str | Scale | None = None,
+    labels: Mapping[Any, str] | None = None,
+) -> Figure:
+    """A line for each column of scores, against the index. A missing score leaves a gap.
+
+    A `spread` with the same rows and columns is drawn as a band on both sides of each line.
+    """
+    bands = None if spread is None else {"": spread.loc[table.index, table.columns]}
+    named = table.rename(columns=formulas.shown(labels, table))
+    return curve_panels({"": named}, _scale(score, table), ax, bands)
 
 
 @canvas.styled()
 def curve_panels(
-    tables: Mapping[str, pd.DataFrame], scale: Scale, ax: Axes | None = None
+    tables: Mapping[str, pd.DataFrame],
+    scale: Scale,
+    ax: Axes | None = None,
+    spreads: Mapping[str, pd.DataFrame] | None = None,
 ) -> Figure:
     """`curves` for each table, under its title, with one legend. All have the same columns."""
     first = next(iter(tables.values()))
@@ -131,15 +158,26 @@ def curve_panels(
             panel.plot(x[order], scale.factor * scores[order], **canvas.series(i))[0]
             for i, scores in enumerate(table.to_numpy(float).T)
         ]
+        if spreads:
+            scores, spread = (each.to_numpy(float)[order] for each in (table, spreads[title]))
+            low, high = scale.factor * (scores - spread), scale.factor * (scores + spread)
+            for line, *band in zip(lines, low.T, high.T, strict=True):
+                panel.fill_between(x[order], *band, color=line.get_color(), alpha=0.15, linewidth=0)
         panel.set(
             title=label(title, 32),
             xlabel=label(table.index.name or "", 36),
             ylabel=label(scale.label),
         )
         panel.grid(axis="y", color="0.9", linewidth=0.5)
+    canvas.share(panels, "x" if scale.unit else "xy")  # each data set has units of its own
+    return with_legend(panels, lines, names, inside=ax is not None)
+
+
+def with_legend(panels: list[Axes], lines: list[Any], names: list[str], inside: bool) -> Figure:
+    """The panels' figure, with a legend inside the first, or below them all."""
     figure = canvas.figure_of(panels[0])
-    if ax is not None:
-        ax.legend(lines, names, handlelength=3)
+    if inside:
+        panels[0].legend(lines, names, handlelength=3)
         return figure
     widest = max(canvas.text_width(name, FONT - 1) for name in names) + 0.5
     rows = math.ceil(len(names) / max(int(figure.get_figwidth() / widest), 1))
@@ -157,9 +195,11 @@ def curve_panels(
     return figure
 
 
-def heat_map(table: pd.DataFrame, ax: Axes | None = None, *, scale: Scale = _PLAIN) -> Figure:
+def heat_map(
+    table: pd.DataFrame, ax: Axes | None = None, *, score: str | Scale | None = None
+) -> Figure:
     """Scores over two parameters, the index up and the columns across. The highest is framed."""
-    return heat_panels({"": table}, scale, ax)
+    return heat_panels({"": table}, _scale(score, table), ax)
 
 
 @canvas.styled()
@@ -170,7 +210,7 @@ def heat_panels(tables: Mapping[str, pd.DataFrame], scale: Scale, ax: Axes | Non
 
     panels = canvas.panels(len(tables), ax, COLUMN, 2.6)
     scores = pd.Series(np.concatenate([table.to_numpy(float).ravel() for table in tables.values()]))
-    norm = Normalize(*(scale.factor * scores.agg(["min", "max"]).fillna(0)))
+    norm = Normalize(*(scale.factor * scores).agg(["min", "max"]).fillna(0))
     for panel, (title, table) in zip(panels, tables.items(), strict=True):
         values = table.to_numpy(float)
         mesh = panel.pcolormesh(
@@ -212,6 +252,16 @@ def heat_panels(tables: Mapping[str, pd.DataFrame], scale: Scale, ax: Axes | Non
     )
     bar.ax.tick_params(labelsize=FONT - 1, width=0.6, length=2.5)
     return figure
+
+
+def _scale(score: str | Scale | None, scores: Comparison | pd.DataFrame) -> Scale:
+    """The scale for a score's name, which a ranking may know by itself."""
+    if isinstance(scores, Ranking) and score is None:
+        score = scores.score
+    if score in (None, _PLAIN.name):
+        return _PLAIN
+    table = scores.scores if isinstance(scores, Comparison) else scores
+    return score if isinstance(score, Scale) else Scale.of(table, str(score))
 
 
 def _positions(ax: Axes, index: pd.Index) -> np.ndarray:

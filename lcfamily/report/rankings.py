@@ -26,7 +26,9 @@ class RankingReport(Report):
         self.ranking = ranking if options.alpha is None else replace(ranking, alpha=options.alpha)
         self.scores = ranking.scores
         control = options.control_among(self.scores.columns)
-        self.findings = Findings(self.ranking, control, options, Scale.of(self.scores))
+        self.findings = Findings(
+            self.ranking, control, options, Scale.of(self.scores, ranking.score)
+        )
 
     def lead(self) -> str:
         n, k = self.scores.shape
@@ -34,10 +36,11 @@ class RankingReport(Report):
 
     def main(self) -> list[Section]:
         ranking, findings, methods = self.ranking, self.findings, self.scores.columns
-        higher = ranking.higher_is_better
+        higher, scale = ranking.higher_is_better, findings.scale
+        what = "Scores" if ranking.score == "score" else scale.label
         scores = Table(
             "scores",
-            f"Scores, of which {'higher' if higher else 'lower'} is better.",
+            f"{what}, of which {'higher' if higher == (scale.factor > 0) else 'lower'} is better.",
             ["Data set", *map(str, methods)],
             tables.score_rows(self.scores, findings.scale, higher_is_better=higher),
             tables.ranking_rows(ranking, methods, findings.control, findings.scale),

@@ -18,9 +18,12 @@ _MANIFEST, _DRAFTS = ".report.json", ".draft-"
 _ALWAYS = ("report.html", "report.tex", "provenance.json", "scores.csv")
 
 
-def save(report: Report, directory: Path) -> Path:
-    """Replace the report in `directory` with this one, and return the path of its page."""
-    files = _files(report)
+def save(report: Report, directory: Path, named: Report | None = None, notes: bool = True) -> Path:
+    """Replace the report in `directory` with this one, and return the path of its page.
+
+    The CSV and JSON files are those of `named`: the same report without labels for its methods.
+    """
+    files = _files(report, named, notes)
     earlier = claim(directory, report.title)
     for name in sorted(files.keys() - earlier):
         path = directory / name
@@ -82,12 +85,13 @@ def _taken(path: Path) -> FileExistsError:
     )
 
 
-def _files(report: Report) -> dict[str, bytes]:
-    files = {f"{name}.csv": as_csv(frame) for name, frame in report.frames().items()}
-    files["provenance.json"] = as_json(report.provenance())
+def _files(report: Report, named: Report | None = None, notes: bool = True) -> dict[str, bytes]:
+    named = named or report
+    files = {f"{name}.csv": as_csv(frame) for name, frame in named.frames().items()}
+    files["provenance.json"] = as_json(named.provenance())
     for part in (part for section in report.sections for part in section.parts):
         if isinstance(part, Table) and part.name:
-            files[f"{part.name}.tex"] = latex.table(part).encode()
+            files[f"{part.name}.tex"] = latex.table(part, notes).encode()
         elif isinstance(part, Drawing):
             for kind, content in canvas.printed(part.draw()).items():
                 files[f"{part.name}.{kind}"] = content

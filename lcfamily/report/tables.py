@@ -47,7 +47,7 @@ def score_rows(
             row.append(
                 Cell(
                     scale(score),
-                    "" if math.isnan(deviation) else scale(deviation),
+                    "" if math.isnan(deviation) else scale.sizes(deviation),
                     (marks or {}).get((name, method), ""),
                     best=len(scores) > 1 and scale(score) == best,
                 )
@@ -89,7 +89,7 @@ def pair_table(
     body: list[Row] = []
     for pair in pairs:
         found = comparison.difference(pair.method, pair.other)
-        gain, low, high = (scale(x, 1, "+") for x in (found.gain, found.low, found.high))
+        gain, low, high = (scale.sizes(x, 1, "+") for x in (found.gain, found.low, found.high))
         body.append(
             [
                 str(pair.method),

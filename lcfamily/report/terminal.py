@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from lcfamily.report.document import Cell, Report, Section, Table
+from lcfamily.report.formulas import in_unicode
 
 _PROSE_WIDTH = 100
 
@@ -30,7 +31,7 @@ def _place(section: Section) -> tuple[bool, bool]:
 def _wrapped(text: str, width: int, indent: str = "") -> str:
     """The text in lines, which never end inside "p = 0.01"."""
     lines = textwrap.fill(
-        text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"),
+        in_unicode(text).replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"),
         min(width, _PROSE_WIDTH),
         initial_indent=indent,
         subsequent_indent=2 * indent,
@@ -69,7 +70,7 @@ def _column(cells: tuple[Cell, ...], spread_width: int, left: bool) -> list[str]
     mark_width = max(len(cell.mark) for cell in cells)
     texts = [
         "*" * cell.best
-        + cell.text
+        + in_unicode(cell.text)
         + (f" ± {cell.spread:>{spread_width}}" if cell.spread else "")
         + f" {cell.mark:1}" * mark_width
         for cell in cells

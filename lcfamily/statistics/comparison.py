@@ -1,12 +1,12 @@
 """What every comparison of several methods gives, whichever test judges a pair of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from html import escape
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -67,6 +67,16 @@ class Comparison(ABC):
     def scores(self) -> pd.DataFrame:
         """The scores that were compared, with a column a method."""
         return self._scores.copy()
+
+    def rename(self, names: Mapping[Any, Any]) -> Self:
+        """A copy in which these methods have new names."""
+        scores = self._scores.rename(columns=names)
+        if names.keys() - set(self._scores.columns) or scores.columns.has_duplicates:
+            raise ValueError(
+                f"{dict(names)} is not valid: give distinct new names to methods among "
+                f"{self._scores.columns.tolist()}."
+            )
+        return replace(self, _scores=scores)
 
     @property
     def order(self) -> list[Any]:

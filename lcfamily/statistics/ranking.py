@@ -34,9 +34,11 @@ class Ranking(ScoreComparison):
 
     Attributes:
         left_out: the data sets that `missing="drop"` removed.
+        score: what the scores are, such as "accuracy", for captions and axes.
     """
 
     left_out: tuple[Any, ...] = ()
+    score: str = "score"
 
     test = "Wilcoxon's signed-rank test"
     unit = "data set"
@@ -119,11 +121,17 @@ class Ranking(ScoreComparison):
 
 
 def rank_methods(
-    table: Any, higher_is_better: bool = True, alpha: float = 0.05, *, missing: str = "error"
+    table: Any,
+    higher_is_better: bool = True,
+    alpha: float = 0.05,
+    *,
+    missing: str = "error",
+    score: str = "score",
 ) -> Ranking:
     """Rank the methods in a table of scores, data sets × methods, and test how they differ.
 
-    A missing score is an error, unless `missing="drop"` leaves out its data set.
+    A missing score is an error, unless `missing="drop"` leaves out its data set. `score` names
+    the scores in captions and on axes.
 
     >>> ranking = rank_methods({"new": [71, 82, 93, 64, 75, 86], "old": [70, 80, 90, 60, 70, 80]})
     >>> ranking.mean_ranks.tolist(), ranking.pairs[0].outcome, ranking.pairs[0].pvalue
@@ -136,4 +144,4 @@ def rank_methods(
             "at least two, one a row. On one data set, use corrected_t_test or mcnemar_test from "
             "lcfamily.statistics."
         )
-    return Ranking(scores, higher_is_better, alpha, left_out)
+    return Ranking(scores, higher_is_better, alpha, left_out, str(score))

@@ -39,7 +39,8 @@ def load_study(folder: str | Path) -> Any:
 def _result(folder: Path) -> Study | Robustness | Sensitivity:
     saved = json.loads((folder / "provenance.json").read_bytes())
     stated = {field.name: saved[field.name] for field in fields(Protocol) if field.name in saved}
-    protocol = Protocol(**stated | {"metrics": tuple(saved["metrics"])})
+    stated["metrics"] = tuple(stated["metrics"])
+    protocol = Protocol(**stated)
     datasets = {
         name: row | {key: row.get(key) for key in ("labels", "folds_checksum")}
         for name, row in saved["datasets"].items()

@@ -157,7 +157,7 @@ class Study(Record):
     @property
     def ranking(self) -> Ranking:
         """`rank_methods` of the `table`."""
-        return rank_methods(self.table)
+        return rank_methods(self.table, score=self.protocol.scoring)
 
     def summary(self, column: str, how: str = "mean") -> pd.DataFrame:
         """The "mean", "std", "median", "min", "max" or "sum" of a column of `folds`, by cell.

@@ -193,7 +193,7 @@ class TestReplacing:
             for name in "replace", "unlink", "rmdir":
                 patch.setattr(os, name, copying(getattr(os, name)))
             report.write_report(rank_methods(one_order(2, 5)), out)
-        monkeypatch.setattr(saving, "_files", lambda report: dict(files))
+        monkeypatch.setattr(saving, "_files", lambda *_: dict(files))
         assert len(states) > len(files)
         for state in states:
             report.write_report(self.new, state)

@@ -1,4 +1,4 @@
-"""Saved studies open again, and join. The folders in `released` were written by the first release."""
+"""Saved studies open again, and join. The first release wrote the folders in `released`."""
 
 import shutil
 import sqlite3
