@@ -38,6 +38,7 @@ from lcfamily.study import (
     Study,
     StudyWarning,
     compare,
+    load_study,
     robustness,
     sensitivity,
 )
@@ -90,6 +91,7 @@ __all__ = [
     "compare",
     "dualize",
     "latex",
+    "load_study",
     "rank_methods",
     "read_dataset",
     "robustness",
