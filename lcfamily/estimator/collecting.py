@@ -10,11 +10,11 @@ _NEVER = 2**30
 @contextmanager
 def young_garbage_only() -> Iterator[None]:
     """Full collections would read all the results so far again and again, and free none."""
-    *young, old = gc.get_threshold()
+    young, middle, old = gc.get_threshold()
     if old != _NEVER:  # or else another thread is to put it back
-        gc.set_threshold(*young, _NEVER)
+        gc.set_threshold(young, middle, _NEVER)
     try:
         yield
     finally:
         if old != _NEVER:
-            gc.set_threshold(*young, old)
+            gc.set_threshold(young, middle, old)

@@ -15,6 +15,8 @@ from lcfamily.geometry.kernels import Kernel, checked_gram, gram_root, root_weig
 
 # How many n × n arrays a method that transforms a Gram matrix holds at its peak.
 _GRAM_COPIES = 3.5
+# A linear fit holds at least so many vectors as long as its weights.
+_WEIGHT_COPIES = 6
 # Up to this many rows, computing every kernel value costs less than choosing which are needed.
 _ALWAYS_STORED = 2000
 # From this many features, fetching a stored kernel value is much faster than computing it.
@@ -220,6 +222,8 @@ Space: TypeAlias = LinearSpace | KernelSpace
 def feature_space(kernel: Kernel, X: Matrix, cache_bytes: float, reused: bool) -> Space:
     """The rows of X under `kernel`."""
     if kernel.kind == "linear":
+        what, remedy = f"A linear model on {X.shape[1]:,} features", "Drop the empty columns."
+        checks.memory(_WEIGHT_COPIES * X.shape[1], what, remedy)
         return LinearSpace(X)
     return KernelSpace(KernelMatrix(kernel, X, cache_bytes, reused), np.arange(X.shape[0]))
 

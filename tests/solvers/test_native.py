@@ -180,6 +180,12 @@ def test_the_laplace_kernel_fits_the_same_function_on_demand(form, n_classes):
     assert_same_decisions(whole.fit(X, y), by_parts.fit(X, y), X, atol=1e-3)
 
 
+def test_weights_that_cannot_fit_are_refused():
+    X = sparse.csr_array(([1.0, 1.0], [0, 1], [0, 1, 2]), (2, 10**12))
+    with pytest.raises(MemoryError, match="linear model on 1,000,000,000,000 features"):
+        SVM().fit(X, [0, 1])
+
+
 def test_memory_stays_within_its_bounds():
     X, y = noisy(40_000, 50)
     assert peak_bytes(SVM(), X, y) < 2 * X.nbytes
