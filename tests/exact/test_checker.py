@@ -94,6 +94,8 @@ def test_a_constraint_from_above_is_counted(tmp_path):
         (put("rows", 2, 4, 3), "lo > hi"),
         (put("rows", 2, 0, 4), "no earlier value"),
         (put("rows", 1, 0, [-1]), "no earlier value"),
+        (put("rows", 4, 0, [0, 6]), "no earlier value"),
+        (put("rows", 4, 0, [0, -1]), "no earlier value"),
         (put("rows", 1, 0, [0.5]), "not whole"),
         (put("rows", 1, 1, [1, 1]), "longer"),
         (put("rows", 3, 2, "1/0"), "malformed"),

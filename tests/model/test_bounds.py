@@ -129,6 +129,6 @@ def test_spoilt_multipliers_never_lift_the_lower_bound(name, monkeypatch):
     monkeypatch.setattr(routes, "lower_bound", spoilt)
     model = Written(way=(NORMS | NEAR_MISSES)[name], solver="native", tol=1e-6).fit(X, y)
     optimum = solved(model.primal(X, y))
-    assert found
+    assert np.isfinite(found[1])  # the noise breaks the equations, which are then restored
     assert max(found) <= optimum * (1 + 1e-9)
     assert optimum * (1 - 2e-6) <= model.certificate_.dual <= optimum * (1 + 1e-9)

@@ -171,3 +171,19 @@ def test_a_square_that_is_weighted_twice_has_both_weights():
     one, two = (Affine.of(None).times(each) for each in (Monomial(2.0), Monomial.of(price)))
     assert (one.monomial().number, one.monomial().factors) == (2, ())
     assert (one + two).monomial().expression().value == 5
+
+
+def test_a_concave_form_in_a_parameter_has_its_dual():
+    x, P = cp.Variable(4), cp.Parameter((4, 4), NSD=True, value=-np.eye(4) - np.outer(A, A))
+    primal = cp.Problem(cp.Maximize(cp.quad_form(x, P) + A @ x))
+    assert solved(dualize(primal)) == pytest.approx(-A @ np.linalg.solve(P.value, A) / 4)
+
+
+def test_a_square_that_mixes_w_with_values_is_no_metric():
+    def cost(s, f):
+        mixed = cp.square(f.w[0] + f.values[0] - f.values[1])
+        return f.squared_norm + mixed + cp.sum(cp.pos(1 - cp.multiply(s.y, f.values)))
+
+    model = Written(cost=cost, tol=1e-8).fit(X, Y)
+    assert model.plan_.form == "separable"
+    assert model.certificate_.primal == pytest.approx(solved(model.primal(X, Y)))

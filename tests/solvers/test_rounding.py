@@ -74,6 +74,13 @@ def test_a_functions_own_objective_can_only_raise_the_upper_bound():
     assert at_function(higher, LOSS, Rounded(np.nan * Y, 0.0), norm).primal == np.inf
 
 
+@pytest.mark.parametrize("shift", [-3, 3])
+def test_a_reward_that_takes_the_box_off_zero_is_covered(shift):
+    loss = Loss(Y, LOSS.margin, LOSS.lo + shift, LOSS.hi + shift)
+    found = at_function(Certificate(-np.inf, -np.inf), loss, Rounded(X @ W, 0.5), Rounded(0, 0))
+    assert found.primal == pytest.approx(dearest(loss, X @ W, 0.5))
+
+
 @pytest.mark.parametrize("shift", [0, 1e6])
 def test_the_bounds_enclose_both_objectives_in_exact_arithmetic(shift):
     rows, b = X + shift, -shift * W.sum()
@@ -112,3 +119,26 @@ def test_a_scatter_passes_on_the_errors_of_the_norm_and_the_values():
     steepest = R.T @ R @ f / np.linalg.norm(R.T @ R @ f)
     worst = 0.25 * (8 + 1e-3) + 3 * np.sum((R @ (f + error * steepest)) ** 2)
     assert found.error == pytest.approx(worst - found.value, rel=1e-4)
+
+
+def test_a_long_sum_of_losses_is_rounded_up():
+    """Each small term is lost when it is added to the first."""
+    margin = np.r_[1.0, np.full(11, 0.49 * EPS)]
+    loss = Loss(Y, margin, np.zeros(12), np.ones(12))
+    found = at_function(Certificate(0.0, 0.0), loss, Rounded(np.zeros(12), 0.0), Rounded(0, 0))
+    assert exactly(margin).sum() <= found.primal < 1 + 100 * EPS
+
+
+@pytest.mark.parametrize(
+    ("alpha", "expected"),
+    [
+        ([0.5, 1, 0, 1, 0, 0], [0, 1, 0, 1, 0, 0]),
+        ([1, 1, 0, 1, 0, 0], [0.5, 0.5, 0, 1, 0, 0]),
+        ([1, 1, 0, 0.25, 1, 0], [1, 1, 0, 1, 1, 0]),
+    ],
+)
+@pytest.mark.parametrize("times", [1, 20])
+def test_balancing_moves_free_multipliers_first_and_zeros_last(alpha, expected, times):
+    y = np.tile([1.0, 1, 1, -1, -1, -1], times)
+    problem = Canonical(Vectors(y[:, None]), Loss.hinge(y, 1.0))
+    assert problem.feasible(np.tile(alpha, times).astype(float)).tolist() == expected * times

@@ -20,7 +20,7 @@ from lcfamily import SVM, clock, compare
 from lcfamily.study import Holdout, fitting
 from lcfamily.study.data import StudyData
 from lcfamily.study.preparation import check_sizes, prepared
-from lcfamily.study.rows import FoldData, Rows
+from lcfamily.study.rows import FoldData, Rows, as_table
 from lcfamily.study.splitting import describe, outer_folds, splits
 from lcfamily.study.tuning import choose
 
@@ -278,3 +278,9 @@ def test_a_fold_is_prepared_once_and_dropped_after_its_turn():
     search([0, 0.0], heard, prepare)
     assert len(made) == 3
     assert alive == [True, True, False, False, False, False]
+
+
+@pytest.mark.parametrize("shape", [(2**13, 2**10), (2**10, 2**13)])
+def test_rows_times_columns_decide_whether_data_stays_sparse(shape):
+    assert sparse.issparse(as_table(sparse.eye_array(*shape)))
+    assert not sparse.issparse(as_table(sparse.eye_array(shape[0] // 2, shape[1] // 2)))
