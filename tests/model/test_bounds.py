@@ -58,8 +58,10 @@ def test_a_slip_costs_twice_its_price_on_the_other_side(primal, dual, error, abo
 def test_a_violation_beyond_rounding_gives_no_bound(largest, share, is_rounding):
     upper = bounds(side(7, violation=share * max(largest, 1), largest=largest), side(5))
     assert (np.isfinite(upper.primal), upper.dual) == (is_rounding, 5)
-    lower = bounds(side(7), side(5, violation=share * largest, largest=largest))
-    assert (lower.primal, np.isfinite(lower.dual)) == (7, is_rounding)
+    for n_entries, size in (1, largest), (100_000, 10 * largest):  # a long sum rounds more
+        dual = side(5, violation=share * size, largest=largest, total=n_entries * largest)
+        lower = bounds(side(7), dual)
+        assert (lower.primal, np.isfinite(lower.dual)) == (7, is_rounding)
 
 
 @pytest.mark.parametrize("floor", [0.0, -np.inf])
