@@ -3,7 +3,7 @@
 import numpy as np
 
 from lcfamily.arrays import Array
-from lcfamily.compiled import compiled
+from lcfamily.compiled import compiled, prefetch
 
 
 def fetch(matrix: Array, factor: float, left: Array, right: Array) -> Array:
@@ -16,6 +16,7 @@ def fetch(matrix: Array, factor: float, left: Array, right: Array) -> Array:
 @compiled
 def _fetch(matrix: Array, factor: float, rows: Array, columns: Array, tile: Array) -> None:
     for i in range(len(rows)):
-        values = matrix[rows[i]]
+        values, following = matrix[rows[i]], matrix[rows[min(i + 1, len(rows) - 1)]]
         for j in range(len(columns)):
+            prefetch(following, columns[j])
             tile[i, j] = factor * values[columns[j]]
