@@ -50,6 +50,13 @@ KERNEL = [
     ("curved 10000x300", None, 10),
     ("cod-rna", 10000, 1e4),
 ]
+WIDE = [
+    ("gaussian 15000x250", None, 1),
+    ("curved 8000x200", None, 1),
+    ("curved 4000x1000", None, 100),
+    ("imbalanced 12000x300", None, 10),
+    ("mnist odd", 4000, 1),
+]
 SMALL = [
     ("heart", 100),
     ("wine", None),
@@ -112,8 +119,8 @@ def linear(data, cap):
             yield row._replace(note=f"{row.theirs / fixed:.2f}x without our intercept")
 
 
-def kernel(data, cap):
-    for name, rows, C in KERNEL:
+def kernel(data, cap, cases=KERNEL):
+    for name, rows, C in cases:
         X, y = load(data, name, rows)
         model = SVM(C=C, kernel="rbf")
         ours = fit_time(model, X, y)
@@ -126,6 +133,10 @@ def kernel(data, cap):
         optimum = model.certificate_.primal
         case = f"{name} ({len(y)}), C={C:g}"
         yield race(case, ours, peers.KERNEL, X, y, C, optimum, cap, same_width)
+
+
+def wide(data, cap):
+    return kernel(data, cap, WIDE)
 
 
 def small(data, cap):
@@ -246,7 +257,8 @@ def scale(data, cap):
 
 # Those that fork come first, before any peer has started threads in this process.
 SECTIONS = {
-    f.__name__: f for f in (linear, kernel, scatter, small, prediction, statements, queries, scale)
+    f.__name__: f
+    for f in (linear, kernel, wide, scatter, small, prediction, statements, queries, scale)
 }
 
 

@@ -4,12 +4,14 @@ Usage: python benchmarks/tuning.py DATA_FOLDER LIQUID_PYTHON [--sets banana:2000
 
 LIQUID_PYTHON is the interpreter of an environment with liquidSVM 1.0.1 and NumPy below 1.24, where
 'SO' in liquidSVM's `__init__.py` has been changed to 'EXT_SUFFIX'. Our time is all of `compare`,
-which also scales each fold, refits and scores. liquidSVM's is its search and selection alone.
+which also refits and scores. liquidSVM's is its search and selection alone. Both get standardised
+rows, and with --rescale we also standardise each fold, as `compare` does by default.
 """
 
 import argparse
 import pickle
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,11 @@ from lcfamily.arrays import dense
 SETS = [
     *("german:800", "phoneme:2000", "banana:2000", "spambase:2000", "splice:2500", "ijcnn1:4000"),
     *("a9a:3000", "cod-rna:4000", "letter A-M:3000", "mnist odd:1000", "pendigits:3000"),
+]
+# The solvers were not adjusted on these.
+OTHER_SETS = [
+    *("svmguide1:2800", "phishing:1000", "w8a:2500", "skin:3500", "pendigits 0-4:4000"),
+    *("mnist:1500", "curved 1700x20:1500", "imbalanced 2700x30:2500", "gaussian 1400x100:1200"),
 ]
 INNER, HELD_OUT = StratifiedKFold(5, shuffle=True, random_state=0), 200
 
@@ -58,11 +65,11 @@ def theirs(python, data, grid):
     return map(float, done.stdout.split()[-2:])
 
 
-def full_search(X, y, grid):
+def full_search(X, y, grid, prepare):
     """Every candidate's mean accuracy, from a fit on every fold."""
     scores = []
     for train, test in INNER.split(X, y):
-        scaled = StandardScaler().fit(X[train]).transform(X)
+        scaled = StandardScaler().fit(X[train]).transform(X) if prepare else X
         models = (lcfamily.SVM(kernel="rbf", gamma=gamma) for gamma in grid["gamma"])
         paths = (model.path(scaled[train], y[train], grid["C"]) for model in models)
         scores.append([[fit.score(scaled[test], y[test]) for fit in path] for path in paths])
@@ -79,7 +86,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("python", type=Path)
-    parser.add_argument("--sets", nargs="+", default=SETS, help="each as name:rows")
+    parser.add_argument("--sets", nargs="+", default=SETS + OTHER_SETS, help="each as name:rows")
+    parser.add_argument("--rescale", action="store_const", const="standard")
     parser.add_argument("--gammas", nargs=2, type=float, default=[0.01, 100], help="times 1/d")
     parser.add_argument("--full", action="store_true", help="check the choice by a full search")
     arguments, table = parser.parse_args(), {}
@@ -88,14 +96,16 @@ def main():
         data = holdout(arguments.folder, name, int(rows))
         gammas = np.geomspace(*arguments.gammas, 10) / data.X_train.shape[1]
         grid = {"C": np.geomspace(1e-2, 1e4, 10), "gamma": gammas}
+        search = partial(ours, data, grid, arguments.rescale)
         if not table:  # loads the compiled loops
-            ours(data, grid)
-        seconds, fold = best_time(lambda data=data, grid=grid: ours(data, grid), most=3)
+            ours(holdout(arguments.folder, "gaussian 2300x50", 2100), grid | {"C": [1.0, 2.0]})
+        seconds, fold = best_time(search, most=3)
         slow, score = theirs(arguments.python, data, grid)
         row = {"ours (s)": seconds, "liquidSVM (s)": slow, "speed-up": slow / seconds}
         table[each] = row | {"ours (%)": 100 * fold["score"], "liquidSVM (%)": 100 * score}
         if arguments.full:
-            best = ParameterGrid(grid)[full_search(data.X_train, data.y_train, grid).argmax()]
+            means = full_search(data.X_train, data.y_train, grid, arguments.rescale)
+            best = ParameterGrid(grid)[means.argmax()]
             table[each]["same choice"] = best == fold["params"]
         print(f"{each}: {slow / seconds:.1f}x", flush=True)
     table = pd.DataFrame.from_dict(table, orient="index").sort_values("speed-up")

@@ -31,6 +31,8 @@ STANDARDISED = {
     "spambase": "keel-noheader/spambase.dat",
     "splice": "libsvm/splice",
     "pendigits": "libsvm/pendigits",
+    "svmguide1": "libsvm/svmguide1",
+    "phishing": "csv/phishing.csv.gz",
 }
 
 
