@@ -9,7 +9,7 @@ import numpy as np
 
 from lcfamily import threads
 from lcfamily.arrays import EPS, Array
-from lcfamily.compiled import compiled, pasted
+from lcfamily.compiled import compiled, leaf, pasted
 from lcfamily.solvers import sums
 from lcfamily.solvers.native import smo
 from lcfamily.solvers.native.face import face_work
@@ -182,11 +182,7 @@ def _solve_path(
             break
         if c + 1 == len(Cs):
             break
-        free = bound = 0
-        for i in range(n):
-            free, bound = free + (0 < alpha[i] < hi[i]), bound + (0 < alpha[i] == hi[i])
-        # Contradictory rows reach their new bound in one step, but only if they move in pairs.
-        if bound <= _NEARLY_HARD * free * intercept:
+        if _is_nearly_hard(y, alpha, hi, intercept):
             # The free multipliers hardly depend on C, but the loss on their rows' small errors
             # does. So unless exact steps are cheap, those rows aim just beyond their margins.
             scale, wider = 1.0, _WIDER * (face_work(signed, beta)[0] > smo.FINISHING)
@@ -197,3 +193,17 @@ def _solve_path(
             scale, wider = sums.warm_scale(Cs[c + 1] / Cs[c], gain, norm), 0.0
             progress[smo.CRAWLED] = 0
     return spent + 1000
+
+
+@leaf
+def _is_nearly_hard(y: Array, alpha: Array, hi: Array, intercept: bool) -> bool:
+    """Whether the rows on their upper bound are few, and cancel, as contradictory rows do."""
+    free = bound = 0
+    large = small = 0.0
+    for i in range(len(y)):
+        free, bound = free + (0 < alpha[i] < hi[i]), bound + (0 < alpha[i] == hi[i])
+        large += y[i] * alpha[i] * (2 * alpha[i] > hi[i])
+        small += alpha[i] * (2 * alpha[i] <= hi[i])
+    # Such rows reach a new bound in one step only if they move in pairs, under the equality. A rare
+    # class on its bound does not cancel: the small multipliers balance it, and grow with it.
+    return bound == 0 or (intercept and bound <= _NEARLY_HARD * free and 2 * abs(large) < small)

@@ -219,6 +219,12 @@ def test_a_path_costs_little_more_once_the_margin_is_nearly_hard(fit_intercept, 
         assert_same_decisions(each, exact, X, atol=1e-3)
 
 
+def test_a_rare_class_has_its_solution_scaled_along_a_path():
+    X, _ = noisy(900, 30)
+    first, second = SVM(kernel="rbf", gamma=0.1).path(X, np.arange(900) < 20, [0.01, 0.05])
+    assert second.n_iter_[0] == 1 < first.n_iter_[0]
+
+
 @pytest.mark.parametrize(("kernel", "n"), [("linear", 5000), ("rbf", 600), ("rbf", 2500)])
 def test_a_warm_start_saves_iterations_and_survives_other_data(kernel, n):
     X, y = noisy(n, 4)
