@@ -28,7 +28,7 @@ SETS = [
     *("german:800", "phoneme:2000", "banana:2000", "spambase:2000", "splice:2500", "ijcnn1:4000"),
     *("a9a:3000", "cod-rna:4000", "letter A-M:3000", "mnist odd:1000", "pendigits:3000"),
 ]
-# The solvers were not adjusted on these.
+# These are for checking, and not for adjusting the solvers.
 OTHER_SETS = [
     *("svmguide1:2800", "phishing:1000", "w8a:2500", "skin:3500", "pendigits 0-4:4000"),
     *("mnist:1500", "curved 1700x20:1500", "imbalanced 2700x30:2500", "gaussian 1400x100:1200"),
