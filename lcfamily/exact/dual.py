@@ -22,7 +22,7 @@ _FAR = 1e3
 _MOST_WHITENED = 256
 # A slope above this, in whitened units, may be costly to mend exactly. It is first mended in
 # float64, where that takes a dense matrix of no more than so many entries.
-_SLOPE, _MOST_DENSE = 1e-10, 4_000_000
+_SLOPE, _MOST_DENSE = 1e-13, 4_000_000
 
 
 def multipliers(part: Part) -> Vector:

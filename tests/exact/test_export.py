@@ -4,7 +4,8 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_classification
+from sklearn.preprocessing import scale
 
 import lcfamily
 from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, ExpectedLSSVM, catalogue
@@ -175,11 +176,11 @@ def test_a_quadratic_constraint_is_refused(path):
 
 
 @pytest.mark.parametrize(
-    ("C", "scale", "shift"), [(np.inf, 1, 0), (1e10, 1, 0), (1, 1e6, 0), (1, 1, 1e5), (1e-8, 1, 0)]
+    ("C", "size", "shift"), [(np.inf, 1, 0), (1e10, 1, 0), (1, 1e6, 0), (1, 1, 1e5), (1e-8, 1, 0)]
 )
-def test_hard_margins_and_bad_scales(C, scale, shift, path):
+def test_hard_margins_and_bad_scales(C, size, shift, path):
     X, y = blobs()
-    X = (X + 2 * (C > 1) * y[:, None]) * scale + shift
+    X = (X + 2 * (C > 1) * y[:, None]) * size + shift
     model = SVM(C=C, tol=1e-9).fit(X, y)
     [bounds] = export(model, X, y, path)
     assert bounds.gap < 1e-8
@@ -192,6 +193,12 @@ def test_a_metric_that_squares_the_datas_bad_scales_still_has_a_useful_bound(pat
     X, y = load_wine(return_X_y=True)
     [bounds] = export(LSSVM.paper(tol=1e-9).fit(X, y == 1), X, y == 1, path)
     assert bounds.gap < 0.05
+
+
+def test_redundant_features_in_a_metric(path):
+    """Exact pivoting can magnify a small slope a great deal here."""
+    X, y = make_classification(200, 30, n_informative=12, flip_y=0.05, random_state=200)
+    assert_exported_tightly(LCPSVM(), scale(X), y, path)
 
 
 def test_a_poor_dual_solution_gives_true_bounds_and_a_warning(path, monkeypatch):
