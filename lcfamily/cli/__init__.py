@@ -85,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
     for _, name, _ in pkgutil.iter_modules(__path__):
         if not name.startswith("_"):
             module = import_module(f"{__name__}.{name}")
-            command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+            command = commands.add_parser(
+                name.replace("_", "-"), help=module.__doc__, description=module.__doc__
+            )
             command.set_defaults(run=module.run)
             module.configure(command)
             command.add_argument("--traceback", action="store_true", help="show an error in full")

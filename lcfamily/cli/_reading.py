@@ -4,12 +4,15 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from lcfamily import arrays
 from lcfamily.datasets import Dataset, load_dataset, read_scores
+from lcfamily.datasets.options import some
 from lcfamily.datasets.source import reworded
 
 
@@ -73,6 +76,25 @@ def read_datasets(
         with _as_flags(prefix):
             datasets[name] = load_dataset(path, **options, continuous=continuous)
     return datasets
+
+
+def without_side(name: str, data: Dataset, columns: Sequence[str]) -> tuple[Dataset, pd.DataFrame]:
+    """The data set without the named columns, and those columns of its training rows."""
+    names = list(data.feature_names)
+    if set(columns) - set(names) or set(names) <= set(columns):
+        raise ValueError(
+            f"--side {' '.join(columns)} is not valid for {name}: name some, but not all, of the "
+            f"features in its header ({some(names)})."
+        )
+
+    def split(part: Dataset) -> tuple[Dataset, pd.DataFrame]:
+        table = pd.DataFrame(part.X if hasattr(part.X, "iloc") else arrays.dense(part.X))
+        table = table.set_axis(names, axis=1)
+        X = table.drop(columns=columns)
+        return replace(part, X=X, feature_names=tuple(X)), table[list(columns)]
+
+    train, side = split(data)
+    return replace(train, test=data.test and split(data.test)[0]), side
 
 
 def read_score_table(file: str | Path, arguments: argparse.Namespace) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Results as terminal text, HTML, LaTeX, CSV and figures.
 
-A `result` is a `Study`, `Robustness`, `Sensitivity` or `Ranking`. The `options` are:
+A `result` is a `Study`, `Robustness`, `LearningCurve`, `Sensitivity` or `Ranking`. The `options`:
 
     control    the method that the others are tested against; by default the first
     alpha      the level of the tests; by default a ranking's own, and otherwise 0.05
@@ -22,10 +22,11 @@ from lcfamily import checks
 from lcfamily.report import formulas, page, saving, terminal
 from lcfamily.report.diagram import critical_difference
 from lcfamily.report.document import Options, Report
-from lcfamily.report.experiments import RobustnessReport, SensitivityReport
+from lcfamily.report.experiments import LearningReport, RobustnessReport, SensitivityReport
 from lcfamily.report.plots import curves, gain_plot, heat_map, paired_plot
 from lcfamily.report.rankings import RankingReport
 from lcfamily.report.studies import StudyReport
+from lcfamily.report.thresholds import precision_recall_plot, reliability_plot, roc_plot
 from lcfamily.statistics import Ranking
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ __all__ = [
     "html",
     "paired_plot",
     "plot",
+    "precision_recall_plot",
+    "reliability_plot",
+    "roc_plot",
     "text",
     "write_report",
 ]
@@ -92,7 +96,7 @@ def _kind(result: Any) -> Callable[[Any, Options], Report]:
     if isinstance(result, Ranking):
         return RankingReport
     if hasattr(result, "studies"):
-        return RobustnessReport
+        return LearningReport if hasattr(result, "spreads") else RobustnessReport
     if hasattr(result, "surface"):
         return SensitivityReport
     if hasattr(result, "predictions"):

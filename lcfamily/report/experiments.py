@@ -1,4 +1,4 @@
-"""The reports of robustness and of sensitivity."""
+"""The reports of robustness, of learning curves and of sensitivity."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from lcfamily.study import Robustness, Sensitivity
+    from lcfamily.study import LearningCurve, Robustness, Sensitivity
 
 
 class RobustnessReport(Report):
     title = "Robustness of methods"
+    file = "robustness"
 
     def __init__(self, result: Robustness, options: Options) -> None:
         self.result, self.name = result, result.perturbation
@@ -39,6 +40,16 @@ class RobustnessReport(Report):
             f"{count(len(self.levels), 'level')}. Each level is tested by itself."
         )
 
+    def caption(self, where: str) -> str:
+        return f"{self.scale.label} at each level of {self.name}, {where}."
+
+    def condition(self, level: float) -> str:
+        return f"{self.name} at {value(level)}"
+
+    def bands(self) -> tuple[pd.DataFrame | None, dict[str, pd.DataFrame] | None]:
+        """The spread of the mean curves, and that of each data set's."""
+        return None, None
+
     def main(self) -> list[Section]:
         datasets = self.first.table.index
         where = (
@@ -46,21 +57,22 @@ class RobustnessReport(Report):
             if len(datasets) == 1
             else f"as a mean over {len(datasets)} data sets"
         )
-        caption = f"{self.scale.label} at each level of {self.name}, {where}."
+        caption = self.caption(where)
         subheader, forms = record.forms(self.first.study)
-        curves = self.curves.rename(index=value)
+        curves, spread = self.curves.rename(index=value), self.bands()[0]
+        spread = None if spread is None else spread.rename(index=value)
         failed = {(level, method): "failed" for level in curves.index for method in curves}
         table = Table(
-            "robustness",
+            self.file,
             caption,
             [capital(self.name), *map(str, curves.columns)],
-            tables.score_rows(curves, self.scale, absent=failed),
+            tables.score_rows(curves, self.scale, spread=spread, absent=failed),
             subheader=subheader,
             notes=forms,
         )
-        sections = [Section("Curves", [Drawing("robustness", caption, self.plot), table])]
+        sections = [Section("Curves", [Drawing(self.file, caption, self.plot), table])]
         for i, (level, report) in enumerate(self.levels.items(), 1):
-            condition = f"{self.name} at {value(level)}"
+            condition = self.condition(level)
             scores = report.score_table(f"scores-level-{i}", report.scoring, f" with {condition}")
             sections.append(Section(capital(condition), [scores, " ".join(report.verdict())]))
         return [*sections, record.troubles(self.result.folds, self.result.warnings)]
@@ -74,9 +86,8 @@ class RobustnessReport(Report):
                 )
                 for name in study.datasets.index
             }
-            caption = f"{self.scale.label} at each level of {self.name}, on each data set."
-            draw = partial(plots.curve_panels, frames, self.scale)
-            parts.append(Drawing("robustness-by-dataset", caption, draw))
+            draw = partial(plots.curve_panels, frames, self.scale, None, self.bands()[1])
+            parts.append(Drawing(f"{self.file}-by-dataset", self.caption("on each data set"), draw))
         fits = Section("Fits", [record.fits(study, self.result.folds)])
         return [Section("Each data set", parts), fits, *record.setup(study)]
 
@@ -89,7 +100,36 @@ class RobustnessReport(Report):
         return self.first.provenance() | levels
 
     def plot(self, ax: Axes | None = None) -> Figure:
-        return plots.curves(self.curves, ax, score=self.scale)
+        return plots.curves(self.curves, ax, spread=self.bands()[0], score=self.scale)
+
+
+class LearningReport(RobustnessReport):
+    title = "Learning curves"
+    file = "learning-curve"
+    result: LearningCurve
+
+    def lead(self) -> str:
+        return (
+            f"{self.first.lead()} The {self.name} takes {count(len(self.levels), 'value')}, with "
+            "the same test rows. Each is tested by itself."
+        )
+
+    def caption(self, where: str) -> str:
+        has_spread = self.result.spread.notna().any(axis=None)
+        spread = ": mean ± standard deviation over the folds" * bool(has_spread)
+        return f"{self.scale.label} against the {self.name}, {where}{spread}."
+
+    def condition(self, level: float) -> str:
+        rows = self.name.partition(" of ")[2]
+        return f"{level:.0f} {rows}" if level > 1 else f"{100 * level:g}% {rows}"
+
+    def bands(self) -> tuple[pd.DataFrame | None, dict[str, pd.DataFrame] | None]:
+        spreads = pd.concat(self.result.spreads)
+        each = {str(name): spreads.xs(name, level=1) for name in self.first.table.index}
+        return self.result.spread, each
+
+    def provenance(self) -> dict[str, Any]:
+        return super().provenance() | {"learning_curve": True}
 
 
 class SensitivityReport(Report):

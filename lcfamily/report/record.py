@@ -33,8 +33,9 @@ def lead(record: Record) -> str:
     tuning = f"Parameters are chosen within each training part, by {protocol.inner}."
     return (
         f"{count(len(record.methods), 'method')} on {count(len(record.datasets), 'data set')}: "
-        f"{protocol.outer}. {tuning if protocol.inner else 'No method is tuned.'}"
-    )
+        f"{protocol.outer}. {tuning if protocol.inner else 'No method is tuned.'} "
+        f"{protocol.training}"
+    ).strip()
 
 
 def forms(record: Record) -> tuple[list[str], list[str]]:
@@ -97,6 +98,12 @@ def setup(record: Record) -> list[Section]:
         ]
         for name, row in zip(datasets.index, datasets.itertuples(), strict=True)
     ]
+    header = ["Data set", "Rows", "Features", "Classes"]
+    if protocol.task == "one-class":
+        header[-1] = "Normal class"
+        sizes = [[*row[:-1], name] for row, name in zip(sizes, datasets["normal"], strict=True)]
+    elif protocol.task == "regression":
+        header, sizes = header[:-1], [row[:-1] for row in sizes]
     methods = [
         [
             str(name),
@@ -119,14 +126,7 @@ def setup(record: Record) -> list[Section]:
     checksums = [[str(name), checksum] for name, checksum in datasets["checksum"].items()]
     parameters = "Each method's parameters, and the grid that replaces some of them."
     return [
-        Section(
-            "Data sets",
-            [
-                Table(
-                    "datasets", "The data sets.", ["Data set", "Rows", "Features", "Classes"], sizes
-                )
-            ],
-        ),
+        Section("Data sets", [Table("datasets", "The data sets.", header, sizes)]),
         Section(
             "Seeds, parameters, checksums and versions",
             [

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from lcfamily.report import record, tables
+from lcfamily.report import record, tables, thresholds
 from lcfamily.report.document import MARKS, Options, Report, Section, Table
 from lcfamily.report.findings import Findings
 from lcfamily.report.numbers import Scale, setting
@@ -51,6 +51,8 @@ class StudyReport(Report):
         if self.findings is None:
             if len(self.methods) == 1:
                 return ["With one method, there is nothing to test."]
+            if self.study.failures.empty and self.study.protocol.task == "regression":
+                return ["Nothing is tested: regressors need several folds or data sets for that."]
             if self.study.failures.empty and self._lacks_predictions(self.table.index[0]):
                 return ["Nothing is tested: McNemar's test needs predictions that were not saved."]
             return ["Nothing is tested: too few scores are complete."]
@@ -125,6 +127,7 @@ class StudyReport(Report):
         return [
             *sections,
             Section("Other scores", others),
+            Section("Decision values", thresholds.drawings(study)),
             Section("Concepts", concepts),
             self._choices(),
             *record.setup(study),
@@ -187,7 +190,8 @@ class StudyReport(Report):
     def _by_rows(self, dataset: Any) -> Comparison | None:
         """McNemar's test on the first prediction of each row, so that none counts twice."""
         complete = self.table.loc[dataset].dropna().index
-        if len(complete) < 2 or self._lacks_predictions(dataset):
+        has_classes = self.study.protocol.task != "regression"
+        if len(complete) < 2 or self._lacks_predictions(dataset) or not has_classes:
             return None
         first = self._predictions[dataset].sort_values("fold").drop_duplicates(["method", "row"])
         correct = first.pivot(index="row", columns="method", values="correct")

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lcfamily import arrays, datasets
+from lcfamily import arrays, checks, datasets
 from lcfamily.arrays import Array, ArrayLike
 from lcfamily.datasets.dataset import unseen_classes
 from lcfamily.datasets.source import naming
 from lcfamily.geometry.side import as_side
 from lcfamily.study.preparation import check_sizes, with_categories
-from lcfamily.study.rows import Holdout, Rows, as_rows, as_table
+from lcfamily.study.rows import Holdout, Rows, as_rows, as_table, stacked
+from lcfamily.study.scoring import Truth
+from lcfamily.study.tasks import CLASSIFICATION, ONE_CLASS, REGRESSION
+from lcfamily.study.unlabelled import MIDPOINTS
 from lcfamily.tables import as_pandas
 
 
@@ -31,8 +34,10 @@ class StudyData:
 
     Attributes:
         classes: the distinct labels in order or, for multi-label data, the concepts' names.
+            A regression has none. For detectors they are −1 and 1, and 1 is the `normal` class.
         n_train: for a `Holdout`, how many of the rows, which come first, are for training.
         prepare: what comes before every method: a scaling's name, a transformer, or None.
+        universum: further rows of no class, `MIDPOINTS`, or None.
     """
 
     name: str
@@ -40,9 +45,22 @@ class StudyData:
     classes: Array
     n_train: int | None
     prepare: Any
+    task: str = CLASSIFICATION
+    normal: Any = None
+    universum: Any = None
 
     @classmethod
-    def read(cls, name: str, given: Any, prepare: Any, side: Any = None) -> Self:
+    def read(
+        cls,
+        name: str,
+        given: Any,
+        prepare: Any,
+        side: Any = None,
+        *,
+        task: str = CLASSIFICATION,
+        normal: Any = None,
+        universum: Any = None,
+    ) -> Self:
         """From `(X, y)`, `(X, y, groups)`, a `Holdout`, or what `load_dataset` gives."""
         given = as_tuple(given) if isinstance(given, datasets.Dataset) else given
         if not isinstance(given, tuple | list) or len(given) not in (2, 3, 4):
@@ -55,14 +73,19 @@ class StudyData:
         X, y = _paired(name, X, y)
         if len(rest) == 2:
             X_test, y_test = _paired(name, rest[0], _in_order(name, rest[1], concepts))
-            stacked = _stacked(name, X, X_test), _stacked(name, y, y_test)
-            if y.ndim == 1:
+            both = _stacked(name, X, X_test), _stacked(name, y, y_test)
+            if y.ndim == 1 and task == CLASSIFICATION:
                 with naming(name):
                     unseen_classes(y, y_test)
-            n_train, (X, y) = len(y), stacked
+            n_train, (X, y) = len(y), both
         elif rest and rest[0] is not None:
             groups = pd.factorize(_paired(name, X, rest[0], "groups")[1], sort=True)[0]
-        classes = _classes(name, y, concepts)
+        if task == REGRESSION:
+            y = _amounts(name, y)
+        elif task == ONE_CLASS:
+            normal = _normal_class(name, y, normal)
+            y = np.where(y == normal, 1, -1)
+        classes = np.zeros(0) if task == REGRESSION else _classes(name, y, concepts)
         if isinstance(prepare, str):
             X = with_categories(as_table(X), name)
             with naming(name):
@@ -72,7 +95,12 @@ class StudyData:
                 side = as_side(side, n_train or len(y))
             side = side[np.arange(len(y)) % side.shape[0]]  # that of test rows is never read
         rows = Rows(X, y.astype(int) if y.ndim == 2 else y, groups, side)
-        return cls(name, rows, classes, n_train, prepare)
+        universum = None if universum is None else _universum(name, universum, X, prepare)
+        return cls(name, rows, classes, n_train, prepare, task, normal, universum)
+
+    def truth(self, y: Array) -> Truth:
+        """What scores the held-out rows with these labels. To a detector, outliers are positive."""
+        return Truth(y, self.classes, 0 if self.task == ONE_CLASS else None)
 
     @property
     def multilabel(self) -> bool:
@@ -136,13 +164,46 @@ def _stacked(name: str, train: Any, test: Any) -> Any:
             f"In {name}, the training part has {layout(train)} and the test part {layout(test)}: "
             "give Holdout(X_train, y_train, X_test, y_test), in that order, with the same columns."
         )
-    if hasattr(train, "iloc"):
-        categories = dict.fromkeys(pd.DataFrame(train).select_dtypes("category"), "category")
-        both = pd.concat([train, test], ignore_index=True)
-        return both.astype(categories) if categories else both
-    if sparse.issparse(train) or sparse.issparse(test):
-        return as_rows(sparse.vstack([sparse.csr_array(train), sparse.csr_array(test)]))
-    return np.concatenate([train, test])
+    return stacked(train, test)
+
+
+def _amounts(name: str, y: Array) -> Array:
+    if y.ndim != 1 or y.dtype.kind not in "biuf" or not np.isfinite(y).all() or y.min() == y.max():
+        raise ValueError(
+            f"The methods are regressors, so the target of {name} must be one column of finite "
+            "numbers that vary: check which column it is."
+        )
+    return y.astype(float)
+
+
+def _normal_class(name: str, y: Array, given: Any) -> Any:
+    """The class that detectors learn: by default 1 beside −1, and otherwise the largest."""
+    labels, sizes = (each.tolist() for each in np.unique(y, return_counts=True))
+    if y.ndim != 1 or len(labels) < 2:
+        raise ValueError(
+            f"To score detectors, {name} needs one column of labels that tells its normal rows "
+            "from the others."
+        )
+    if given is None:
+        return 1 if labels == [-1, 1] else labels[sizes.index(max(sizes))]
+    if not (found := [label for label in labels if given in (label, str(label))]):
+        raise ValueError(f"{name} has no class {given!r} to be normal: use one of {labels[:10]}.")
+    return found[0]
+
+
+def _universum(name: str, given: Any, X: Any, prepare: Any) -> Any:
+    """The given rows in the form that X has."""
+    if isinstance(given, str):
+        return checks.choice("universum", given, [MIDPOINTS], also="rows with the columns of X")
+    U = as_rows(as_pandas(given))
+    U = with_categories(as_table(U), name) if isinstance(prepare, str) else U
+    titles = [set(getattr(each, "columns", ())) for each in (U, X)]
+    if U.shape[1:] != X.shape[1:] or not U.shape[0] or titles[0] != titles[1]:
+        raise ValueError(
+            f"The Universum of {name} has shape {U.shape}, and its X {X.shape}: give at least one "
+            "row, with the same columns, and in a data frame if X is one."
+        )
+    return U[X.columns] if titles[0] else as_rows(arrays.like(X, U))
 
 
 def _classes(name: str, y: Array, concepts: Any) -> Array:
@@ -159,6 +220,6 @@ def _classes(name: str, y: Array, concepts: Any) -> Array:
     if y.dtype.kind == "f" and (fractions := classes[classes != classes.round()]).size:
         raise ValueError(
             f"{name} has labels such as {fractions[0]:g}, which are not classes: check which "
-            "column is its target."
+            "column is its target, or compare regressors."
         )
     return classes

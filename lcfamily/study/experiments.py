@@ -1,25 +1,28 @@
-"""How scores change with damage to the training rows, and with a method's parameters."""
+"""How scores change with the training rows' number and quality, and with a method's parameters."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from lcfamily import checks
 from lcfamily.study import frames
-from lcfamily.study.comparison import arguments
-from lcfamily.study.grids import checked_grid
+from lcfamily.study.comparison import arguments, compare
+from lcfamily.study.grids import checked_grid, default_grid
 from lcfamily.study.job import Recipe
-from lcfamily.study.parameters import last_step
+from lcfamily.study.parameters import configured, last_step
 from lcfamily.study.perturbations import PERTURBATIONS, Perturbation, label_noise
-from lcfamily.study.plan import Plan
+from lcfamily.study.plan import HIDDEN, Plan, checked_size
 from lcfamily.study.records import plain
-from lcfamily.study.results import Robustness, Sensitivity, announce
+from lcfamily.study.results import LearningCurve, Robustness, Sensitivity, Study, announce
 from lcfamily.study.running import run
+from lcfamily.study.tasks import REGRESSION
 
 LEVELS = (0.0, 0.1, 0.2, 0.3)
+SIZES = (0.1, 0.25, 0.5, 1.0)
 
 
 def robustness(
@@ -59,20 +62,94 @@ def robustness(
     ]
     asked = arguments(methods, datasets, **options)
     clean = Plan.of(asked)
+    if damage is label_noise and clean.protocol.task == REGRESSION:
+        raise ValueError("Label noise needs classes: use feature noise, or a function of your own.")
     plans = {  # with no damage the jobs are those of `compare`, and so share its stored folds
         level: clean if ours and not level else clean.changed(perturbation=damage, level=level)
         for level in levels
     }
-    jobs = [job for plan in plans.values() for job in plan.jobs()]
-    done, each = iter(run(jobs, asked.n_jobs, asked.store, asked.progress)), len(clean.jobs())
     name = name.replace("_", " ")
-    studies = {
-        level: frames.study(list(islice(done, each)), clean.protocol.at(name, level))
-        for level in plans
-    }
-    result = Robustness(name, studies)
+    result = Robustness(name, _studies(name, plans, asked))
     announce(result)
     return result
+
+
+def learning_curve(
+    methods: Mapping[str, Any],
+    datasets: Mapping[str, Any],
+    sizes: Iterable[float] = SIZES,
+    *,
+    hide: bool = False,
+    **options: Any,
+) -> LearningCurve:
+    """`compare` on ever more of each fold's training rows, with the same test rows.
+
+    Args:
+        sizes: shares of the training rows, up to 1, or else numbers of rows. Each size has all
+            the rows of the smaller ones, and the methods are tuned on those rows alone.
+        hide: whether the other rows only lose their labels, and go to semi-supervised methods.
+
+    >>> from sklearn.datasets import load_wine
+    >>> from lcfamily import SVM
+    >>> wine = {"wine": load_wine(return_X_y=True)}
+    >>> curve = learning_curve({"SVM": SVM()}, wine, [3, 80], cv=2, tune=False).table["SVM"]
+    >>> bool(curve[3] < curve[80])
+    True
+    """
+    sizes = [checked_size("size", size) for size in _listed("sizes", sizes)]
+    if min(sizes) <= 1 < max(sizes):
+        raise ValueError(f"sizes={sizes} is not valid: give only shares, or only numbers of rows.")
+    asked = arguments(methods, datasets, **options)
+    if asked.labelled is not None:
+        raise ValueError("The sizes say how many rows are labelled: use hide=True, not labelled.")
+    whole = Plan.of(asked)
+    if checks.flag("hide", hide):
+        whole = replace(whole, protocol=replace(whole.protocol, training=HIDDEN))
+    name = f"{'number' if max(sizes) > 1 else 'share'} of {'labelled' if hide else 'training'} rows"
+    plans = {size: whole.thinned(size, hide) for size in sizes}
+    result = LearningCurve(name, _studies(name, plans, asked))
+    announce(result)
+    return result
+
+
+def ablation(
+    methods: Mapping[str, Any],
+    datasets: Mapping[str, Any],
+    changes: Mapping[str, Mapping[str, Any]],
+    **options: Any,
+) -> Study:
+    """`compare` for one method, which is the control, and a copy of it for each of the `changes`.
+
+    A change, under its name, gives values to some parameters. Its copy is tuned anew over the
+    method's grid without those.
+
+    >>> from sklearn.datasets import load_wine
+    >>> from lcfamily import SVM
+    >>> wine, fixed = {"wine": load_wine(return_X_y=True)}, {"untuned": {"C": 1.0}}
+    >>> ablation({"SVM": SVM()}, wine, fixed, cv=2).methods["grid"].map(len).to_dict()
+    {'SVM': 1, 'untuned': 0}
+    """
+    asked = arguments(methods, datasets, **options)
+    (method, recipe), *others = Plan.of(asked).recipes.items()
+    if others:
+        raise ValueError(f"An ablation changes one method, and got {list(methods)}: name one.")
+    named = changes.values() if isinstance(changes, Mapping) and method not in changes else []
+    if not (named and all(isinstance(params, Mapping) and params for params in named)):
+        raise ValueError(
+            f"changes={changes!r} is not valid: give parameters under names other than {method}, "
+            "as in {'unshrunk': {'shrinkage': 0}}."
+        )
+    asked.methods, asked.param_grids = dict(methods), {method: recipe.grid}
+    for name, params in changes.items():
+        [fixed] = checked_grid(name, recipe.estimator, {key: [params[key]] for key in params})
+        copy = configured(recipe.estimator, {key: value for key, [value] in fixed.items()})
+        # A default grid depends on the method, as on whether its kernel has a gamma.
+        grid = (
+            [default_grid(copy)] if recipe.grid == [default_grid(recipe.estimator)] else recipe.grid
+        )
+        asked.methods[name] = copy
+        asked.param_grids[name] = [{k: own[k] for k in own if k not in fixed} for own in grid]
+    return compare(**vars(asked))
 
 
 def sensitivity(
@@ -113,6 +190,16 @@ def sensitivity(
     result = Sensitivity(**record, parameters=shown)
     announce(result)
     return result
+
+
+def _studies(name: str, plans: dict[float, Plan], asked: SimpleNamespace) -> dict[float, Study]:
+    """A study for each level, all from one run."""
+    jobs = {level: plan.jobs() for level, plan in plans.items()}
+    done = iter(run([*chain(*jobs.values())], asked.n_jobs, asked.store, asked.progress))
+    return {
+        level: frames.study([*islice(done, len(jobs[level]))], plan.protocol.at(name, level))
+        for level, plan in plans.items()
+    }
 
 
 def _sweeping(method: str, recipe: Recipe, swept: dict[str, list[Any]]) -> Recipe:

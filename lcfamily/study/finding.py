@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.utils import all_estimators
 
 import lcfamily
 from lcfamily.estimator.base import Estimator
 
 DEFAULT = ["SVM", "MCVSVM", "MCLPV_SVM", "LCPSVM", "LSC", "LSSVM"]
+_PREDICTORS = ClassifierMixin, RegressorMixin, OutlierMixin
 _BASES = {"Classifier", "Regressor", "OutlierDetector", "ScatterSVM", "QuerySVM"}
 
 
@@ -21,7 +22,7 @@ def find_method(text: str) -> tuple[str, type[Estimator]]:
 
 
 def find_classifier(text: str) -> tuple[str, Any]:
-    """The same, or a scikit-learn classifier such as "SVC", or an instance from a file."""
+    """The same, or a scikit-learn method such as "SVC", or an instance from a file."""
     found = _namespace(text)
     if ":" in text:
         instances = {key: each for key, each in found.items() if isinstance(each, BaseEstimator)}
@@ -30,8 +31,8 @@ def find_classifier(text: str) -> tuple[str, Any]:
         also = ", a scikit-learn classifier, or my_file.py:MyVariant"
         return _named(text, _of_kind(found, Estimator), also)
     except ValueError:
-        for name, cls in all_estimators("classifier"):
-            if name.lower() == text.lower():
+        for name, cls in all_estimators():
+            if name.lower() == text.lower() and issubclass(cls, _PREDICTORS):
                 return name, cls
         raise
 

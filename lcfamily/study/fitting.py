@@ -17,12 +17,16 @@ from sklearn.utils import get_tags
 
 from lcfamily import clock
 from lcfamily.estimator.classifier import BaseClassifier, path_decisions
+from lcfamily.estimator.regressor import OutlierDetector, Regressor
 from lcfamily.geometry import tables
 from lcfamily.study.lookups import check_lookups, shown_as
-from lcfamily.study.parameters import configured, resolved, seeded
+from lcfamily.study.parameters import configured, seeded
 from lcfamily.study.rows import FoldData
 from lcfamily.study.scorers import Scorers
 from lcfamily.study.scoring import Answers, Truth
+from lcfamily.study.wrappers import resolved_within
+
+_BASES = BaseClassifier, Regressor, OutlierDetector
 
 Candidates = Mapping[int, Mapping[str, Any]]
 """Settings of parameters, by their place in the grid."""
@@ -113,8 +117,9 @@ def _grouped(
 
 def _path_field(model: Any, candidates: Candidates) -> str | None:
     """The field to go along, where `path` and its decisions do just what `fit` and `predict` do."""
-    if not isinstance(model, BaseClassifier) or any(
-        getattr(type(model), name) is not getattr(BaseClassifier, name)
+    base = next((base for base in _BASES if isinstance(model, base)), None)
+    if base is None or any(
+        getattr(type(model), name, None) is not getattr(base, name, None)
         for name in ("fit", "path", "predict", "decision_function", "binary_decisions")
     ):
         return None
@@ -163,7 +168,7 @@ def _fit_pipeline(
 def _fit_classifier(
     estimator: Any, shared: dict[str, Any], members: Candidates, part: FoldData, seed: int
 ) -> Fits:
-    shared, multilabel = resolved(shared, part.X_train, estimator), part.y_train.ndim == 2
+    shared, multilabel = resolved_within(estimator, shared, part, seed), part.y_train.ndim == 2
     model, start = seeded(configured(estimator, shared), seed), clock.seconds()
     if multilabel and not getattr(get_tags(model).classifier_tags, "multi_label", True):
         model = OneVsRestClassifier(model)
@@ -183,12 +188,14 @@ def _fit_classifier(
         else:
             model.fit(part.X_train, part.y_train, **part.given_to(model))
     fitted = clock.seconds()
-    decisions = path_decisions(path, part.X_test) if along else [None] * len(models)
+    together = along and isinstance(model, BaseClassifier)
+    decisions = path_decisions(path, part.X_test) if together else [None] * len(models)
     fitting, predicting = fitted - start, clock.seconds() - fitted
     if reads:
         check_lookups(model, part, seed)
     fits = {}
     for (place, own), each, known in zip(members.items(), models, decisions, strict=True):
-        answers = Answers(model, part.X_test, multilabel, known, predicting / len(models))
+        asked = model if together else each()
+        answers = Answers(asked, part.X_test, multilabel, known, predicting / len(models))
         fits[place] = Fit(each, part, answers, shared | dict(own), fitting / len(models))
     return iter(fits.items())

@@ -16,11 +16,13 @@ from lcfamily.study.parameters import configured, last_step
 from lcfamily.study.records import plain
 from lcfamily.study.results import Protocol, Study
 from lcfamily.study.splitting import Fold
+from lcfamily.study.tasks import REGRESSION
 
 Done = Sequence[tuple[Job, Outcome]]
 
 _WHERE = ["dataset", "method", "fold"]
 _MEASURED = ["inner_score", "gap", "tune_seconds", "fit_seconds", "predict_seconds"]
+_VALUES = ["decision", "probability"]
 _FACTS = ["params", *_MEASURED, "n_train", "n_test", "seed", "error"]
 COLUMNS = (*_WHERE, "score", *_FACTS, "concept", "level", "spread")
 
@@ -31,7 +33,7 @@ def columns(metrics: Sequence[str]) -> dict[str, list[str]]:
         "folds": [*_WHERE, "score", *metrics, *_FACTS],
         "warnings": [*_WHERE, "category", "count", "message"],
         "concepts": [*_WHERE, "concept", "score", *metrics],
-        "predictions": [*_WHERE, "row", "truth", "predicted", "correct"],
+        "predictions": [*_WHERE, "row", "truth", "predicted", "correct", *_VALUES],
     }
 
 
@@ -75,7 +77,7 @@ def _folds(done: Done, metrics: Sequence[str]) -> pd.DataFrame:
     """A row for each job, or for each point of its sweep."""
     rows = []
     for job, outcome in done:
-        train, test, seed = job.fold
+        train, test, seed = job.fold[:3]
         blank = {"n_train": len(train), "n_test": len(test), "seed": seed, "tune_seconds": 0.0}
         for fit in outcome.get("fits") or [outcome] * len(job.recipe.sweep or [{}]):
             scores = fit.get("scores", {})
@@ -113,19 +115,24 @@ def _predictions(done: Done) -> pd.DataFrame:
             truth, predicted = job.data.rows.y[job.fold.test], np.array(fit["predicted"])
             if job.data.multilabel:
                 truth = np.array(as_text(truth))
-            else:
+            elif job.data.task != REGRESSION:
                 predicted = job.data.classes[predicted]
             labels = {"truth": truth.astype(object), "predicted": predicted.astype(object)}
-            parts.append(
-                _where(job) | labels | {"row": job.fold.test, "correct": truth == predicted}
-            )
+            if job.data.task != REGRESSION:
+                labels["correct"] = truth == predicted
+            values = {
+                name: [tuple(each) if isinstance(each, list) else each for each in fit[name]]
+                for name in _VALUES
+                if name in fit
+            }
+            parts.append(_where(job) | labels | values | {"row": job.fold.test})
     return _joined(parts, columns(())["predictions"])
 
 
 def _dataset_row(data: StudyData, folds: Iterable[Fold]) -> dict[str, Any]:
     digest = hashlib.sha256()
     for fold in folds:
-        for rows in fold.train, fold.test:
+        for rows in np.append(fold.train, [] if fold.rest is None else fold.rest), fold.test:
             digest.update(np.append(np.sort(rows), -1).astype("<i8").tobytes())
     return {
         "rows": len(data.rows.y),
@@ -134,8 +141,11 @@ def _dataset_row(data: StudyData, folds: Iterable[Fold]) -> dict[str, Any]:
         "multilabel": data.multilabel,
         "checksum": data.checksum(),
         "labels": plain(data.classes),
+        "positive": []
+        if data.multilabel
+        else plain(data.classes[data.truth(data.rows.y).positives]),
         "folds_checksum": digest.hexdigest(),
-    }
+    } | ({} if data.normal is None else {"normal": str(data.normal)})
 
 
 def _method_row(recipe: Recipe) -> dict[str, Any]:

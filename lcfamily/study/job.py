@@ -17,19 +17,24 @@ from sklearn.utils import get_tags
 from lcfamily import clock, cold
 from lcfamily.arrays import Array
 from lcfamily.geometry import tables
+from lcfamily.study import unlabelled
 from lcfamily.study.data import StudyData
 from lcfamily.study.fitting import Fit, attempt, fit_each, in_words
 from lcfamily.study.grids import Grid
 from lcfamily.study.isolation import isolated
-from lcfamily.study.parameters import last_step
 from lcfamily.study.perturbations import Perturbation
-from lcfamily.study.preparation import prepared
+from lcfamily.study.preparation import prepared, transformed
 from lcfamily.study.records import plain
 from lcfamily.study.rows import FoldData, Rows
 from lcfamily.study.scorers import Scorers
-from lcfamily.study.scoring import Truth, undefined
+from lcfamily.study.scoring import Answers, Truth, undefined
 from lcfamily.study.splitting import Fold, splits
+from lcfamily.study.tasks import ONE_CLASS, REGRESSION
 from lcfamily.study.tuning import choose
+from lcfamily.study.wrappers import certified_gaps, uncalibrated
+
+# With more classes, a value for each row and class would outweigh all else that a study keeps.
+_MOST_CLASSES = 32
 
 Outcome = dict[str, Any]
 """A job's `fits` or its `error`, and its `warnings`, in JSON's types: see docs/comparing.md."""
@@ -76,23 +81,28 @@ class Job:
 
     def _fits(self) -> list[dict[str, Any]]:
         recipe, seed = self.recipe, self.fold.seed
-        (train, test), classes = self._rows(), self.data.classes
+        (train, test), estimator = self._rows(), recipe.estimator
+        truth = self.data.truth(test.y)
+        if self._has_unlabelled:
+            estimator = unlabelled.marking(estimator, truth.classes)
         candidates, tuned, means = recipe.sweep or list(ParameterGrid(recipe.grid or {})), {}, None
         if not recipe.sweep and len(candidates) > 1:
             start, parts = clock.seconds(), self._inner_parts(train)
+            is_own = next(iter(recipe.scorers.values())) is not None  # it may need probabilities
+            tried = (estimator, candidates) if is_own else uncalibrated(estimator, candidates)
             with tables.sharing() if _varies_gamma(recipe.grid) else nullcontext():
                 best, means = choose(
-                    recipe.estimator, candidates, parts, recipe.scorers, classes, seed
+                    *tried, parts, recipe.scorers, truth.classes, seed, truth.positive
                 )
             tuned = {"inner_score": float(means[best]), "tune_seconds": clock.seconds() - start}
             candidates = [candidates[best]]
         part, found = self._part(train, test, self.fold.train), {}
-        truth = Truth(part.y_test, classes)
-        for place, fit in fit_each(recipe.estimator, dict(enumerate(candidates)), part, seed):
+        facts = tuned | {"n_train": len(train.y)}
+        for place, fit in fit_each(estimator, dict(enumerate(candidates)), part, seed):
             entry, error = attempt(self._entry, fit, part, truth, means)
             if error and not recipe.sweep:
                 raise error
-            found[place] = {"error": in_words(error)} if error else entry | tuned
+            found[place] = {"error": in_words(error)} if error else entry | facts
         return [found[place] for place in range(len(candidates))]
 
     def _rows(self) -> tuple[Rows, Rows]:
@@ -117,13 +127,44 @@ class Job:
             columns = self.fold.train[train] if self._is_pairwise else train
             return self._part(rows.take(train), rows.take(test), columns)
 
-        return [partial(part, *each) for each in splits(rows, self.recipe.inner_cv, self.fold.seed)]
+        folds = splits(rows, self.recipe.inner_cv, self.fold.seed, self.data.task)
+        return [partial(part, *each) for each in folds]
 
     def _part(self, train: Rows, test: Rows, columns: Array) -> FoldData:
         """`columns` are the training rows' places in the data set, for a precomputed kernel."""
+        if self.data.task == ONE_CLASS:
+            normal = np.flatnonzero(train.y == 1)
+            train, columns = train.take(normal), columns[normal] if self._is_pairwise else columns
+        if self._has_unlabelled:
+            return self._with_unlabelled(train, test)
         if self._is_pairwise:
             return prepared(train.against(columns), test.against(columns), None, self.fold.seed)
         return prepared(train, test, self.data.prepare, self.fold.seed)
+
+    def _with_unlabelled(self, train: Rows, test: Rows) -> FoldData:
+        data, fold = self.data, self.fold
+        if self._is_pairwise:
+            raise ValueError("A precomputed kernel cannot take unlabelled rows: give features.")
+        if isinstance(data.universum, str):
+            part = prepared(train, test, data.prepare, fold.seed)
+            made = unlabelled.midpoints(part.X_train, train.y, fold.seed)
+            return unlabelled.extended(part, made, None, data.classes)
+        extra, side = data.universum, None
+        if (rest := fold.rest) is not None and fold.hidden:
+            if data.rows.groups is not None and test.groups is not None:
+                rest = rest[~np.isin(data.rows.groups[rest], test.groups)]
+            if not len(rest):
+                return prepared(train, test, data.prepare, fold.seed)
+            rows = data.rows.take(rest)
+            extra, side = rows.X, rows.side
+        X, X_test, extra = transformed(train, [test.X, extra], data.prepare, fold.seed)
+        part = FoldData(X, train.y, X_test, test.y, train.side)
+        return unlabelled.extended(part, extra, side, data.classes)
+
+    @property
+    def _has_unlabelled(self) -> bool:
+        offered = self.fold.hidden or self.data.universum is not None
+        return offered and unlabelled.takes_unlabelled(self.recipe.estimator)
 
     @property
     def _is_pairwise(self) -> bool:
@@ -135,8 +176,8 @@ class Job:
     ) -> dict[str, Any]:
         if isinstance(fit, Exception):
             raise fit
-        scorers, model = self.recipe.scorers, last_step(fit.model())[1]
-        predicted = truth.encoded(fit.answers.labels)
+        scorers, is_regression = self.recipe.scorers, self.data.task == REGRESSION
+        predicted = fit.answers.labels if is_regression else truth.encoded(fit.answers.labels)
         (first, *others), scores = scorers, {}
         scores[first] = fit.score(first, scorers, part, truth)
         if np.isnan(scores[first]):
@@ -147,18 +188,12 @@ class Job:
                 warnings.warn(
                     f"{name} failed: {in_words(error)}", UndefinedMetricWarning, stacklevel=1
                 )
-        model = getattr(model, "best_estimator_", model)
-        certificates = [
-            *getattr(last_step(model)[1], "certificates_", []),
-            *getattr(last_step(model)[1], "fallback_certificates_", []),
-        ]
         entry = {
             "scores": scores,
             "params": plain(fit.params),
-            "gap": max((float(certificate.gap) for certificate in certificates), default=np.nan),
+            "gap": max(certified_gaps(fit.model()), default=np.nan),
             "fit_seconds": fit.seconds,
             "predict_seconds": fit.answers.seconds,
-            "n_train": len(part.y_train),
         }
         if self.checked:  # a change that spares this fold's scores may not spare another's
             seen = fit.part, attempt(getattr, fit.answers, "confidences")[0], inner
@@ -166,10 +201,24 @@ class Job:
         if self.recipe.sweep:
             return entry
         if not truth.multilabel:
-            return entry | {"predicted": predicted.tolist()}
+            return entry | {"predicted": predicted.tolist()} | _decisions(fit.answers, truth)
         computed = [name for name in scorers if not (scorers[name] or np.isnan(scores[name]))]
         concepts = {name: truth.by_concept(name, fit.answers) for name in computed}
         return entry | {"predicted": as_text(predicted), "concepts": concepts}
+
+
+def _decisions(answers: Answers, truth: Truth) -> dict[str, list]:
+    """The decision values and probabilities that a model gives: of two classes, the later one's."""
+    found = {}
+    for name, source in ("decision", "confidences"), ("probability", "probabilities"):
+        if not 2 <= len(truth.classes) <= _MOST_CLASSES:
+            break
+        values, error = attempt(getattr, answers, source)
+        if not error and values is not None:
+            values, error = attempt(truth.by_class, values, answers.model)
+            if not error and np.isfinite(values).all():
+                found[name] = (values[:, 1] if len(truth.classes) == 2 else values).tolist()
+    return found
 
 
 def _varies_gamma(grid: Grid) -> bool:

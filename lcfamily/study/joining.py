@@ -12,7 +12,7 @@ import pandas as pd
 if TYPE_CHECKING:
     from lcfamily.study.results import Protocol, Study
 
-_SHARED = ("scoring", "outer", "preparation", "random_state", "condition")
+_SHARED = ("task", "scoring", "outer", "preparation", "random_state", "training", "condition")
 
 
 def joined(studies: Sequence[Study]) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def joined(studies: Sequence[Study]) -> dict[str, Any]:
         _check_methods(first, second)
     protocol = _protocol([study.protocol for study in studies])
     datasets, methods = (
-        pd.concat([getattr(study, name) for study in studies]).loc[lambda f: ~f.index.duplicated()]
+        pd.concat([getattr(study, name) for study in studies]).groupby(level=0, sort=False).first()
         for name in ("datasets", "methods")
     )
     owners = {

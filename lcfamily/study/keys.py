@@ -36,7 +36,8 @@ class Keys:
             sources = [
                 source_digest(name) for name in sorted(filter(self._installed, code.packages))
             ]
-            rows = self._checksum(job.data), job.data.rows.groups, job.data.rows.side, *job.fold
+            data = job.data
+            rows = self._checksum(data), data.rows.groups, data.rows.side, data.universum, *job.fold
             return Fingerprint([code.digest, sources, versions(), rows]).digest
         return None
 

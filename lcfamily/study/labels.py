@@ -1,4 +1,4 @@
-"""In a study every row is labelled, so no method may take a class for unlabelled rows."""
+"""In a study's data every row is labelled, so no method may take a class for unlabelled rows."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from lcfamily.estimator.targets import is_labelled
 def all_labelled(given: Any) -> Any:
     """A copy of an estimator or a grid, in which each `unlabelled` that was "auto" is None."""
     copy = clone(given, safe=False)
-    for part in _parts(copy):
+    for part in parts(copy):
         unfitted = isinstance(part, BaseClassifier) and not part.__sklearn_is_fitted__()
         if unfitted and vars(part).get("unlabelled") == "auto":
             part.set_params(unlabelled=None)
@@ -32,9 +32,17 @@ def check_markers(method: str, given: Any, sets: Mapping[str, Any]) -> None:
                 )
 
 
+def is_semi_supervised(model: Any) -> bool:
+    return getattr(model, "semi_supervised", False) is True or _is_scikit_learns(model)
+
+
+def _is_scikit_learns(model: Any) -> bool:
+    return any(cls.__module__.startswith("sklearn.semi_supervised") for cls in type(model).__mro__)
+
+
 def _markers(given: Any) -> Iterator[tuple[Any, str]]:
-    for part in _parts(given):
-        if any(cls.__module__.startswith("sklearn.semi_supervised") for cls in type(part).__mro__):
+    for part in parts(given):
+        if _is_scikit_learns(part):
             yield -1, "renumber the classes with np.unique(y, return_inverse=True)[1]"
         for name, values in part.items() if isinstance(part, Mapping) else ():
             if str(name).rpartition("__")[2] == "unlabelled":
@@ -42,11 +50,11 @@ def _markers(given: Any) -> Iterator[tuple[Any, str]]:
                     yield -1 if value == "auto" else value, "set unlabelled=None"
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def parts(value: Any) -> Iterator[Any]:
     """`value` and all within it. A deep `get_params` would miss the estimators in a grid."""
     yield value
     if hasattr(value, "get_params") and not isinstance(value, type):
-        yield from _parts(value.get_params(deep=False))
+        yield from parts(value.get_params(deep=False))
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _parts(each)
+            yield from parts(each)

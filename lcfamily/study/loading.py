@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lcfamily.study import frames
-from lcfamily.study.results import Protocol, Robustness, Sensitivity, Study
+from lcfamily.study.results import LearningCurve, Protocol, Robustness, Sensitivity, Study
 
 _TEXTS = {"dataset", "method", "error", "category", "message", "concept", "truth", "predicted"}
 _COUNTS = {"fold", "n_train", "n_test", "seed", "count", "row"}
@@ -42,7 +42,7 @@ def _result(folder: Path) -> Study | Robustness | Sensitivity:
     stated["metrics"] = tuple(stated["metrics"])
     protocol = Protocol(**stated)
     datasets = {
-        name: row | {key: row.get(key) for key in ("labels", "folds_checksum")}
+        name: row | {key: row.get(key) for key in ("labels", "positive", "folds_checksum")}
         for name, row in saved["datasets"].items()
     }
     described: dict[str, Any] = {
@@ -70,7 +70,8 @@ def _result(folder: Path) -> Study | Robustness | Sensitivity:
         )
         for level in saved["levels"]
     }
-    return Robustness(saved["perturbation"], studies)
+    kind = LearningCurve if saved.get("learning_curve") else Robustness
+    return kind(saved["perturbation"], studies)
 
 
 def _frame(
@@ -99,10 +100,17 @@ def _column(name: str, texts: pd.Series) -> pd.Series:
     if name in _COUNTS:
         return texts.astype(int)
     if name == "correct":
-        return texts == "True"
+        return texts == "True" if (texts != "").all() else pd.Series(np.nan, texts.index)
     if name == "params":
         return texts.map(json.loads)
-    return texts.map(lambda text: float(text or "nan")).astype(float)
+    return texts.map(_number)
+
+
+def _number(text: str) -> float | tuple[float, ...]:
+    """A number, NaN for an empty cell, or a tuple with a number for each class."""
+    if text.startswith("("):
+        return tuple(map(float, text[1:-1].split(",")))
+    return float(text or "nan")
 
 
 def _labels(texts: pd.Series, dataset: dict[str, Any], column: str) -> pd.Series:
@@ -111,6 +119,8 @@ def _labels(texts: pd.Series, dataset: dict[str, Any], column: str) -> pd.Series
     if labels is None:  # concepts that had no names were numbered
         numbers = list(range(dataset["classes"]))
         labels = numbers if set(texts) == set(map(str, numbers)) else [""]
+    if not labels:  # a regression
+        return texts.map(float).astype(object)
     if dataset["multilabel"] and column != "concept":
         return texts.astype(object)
     known = {str(label): label for label in labels}

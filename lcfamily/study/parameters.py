@@ -7,21 +7,38 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from lcfamily import arrays
 from lcfamily.estimator.classifier import BaseClassifier
 from lcfamily.geometry import Kernel
 
+_WRAPPERS = {CalibratedClassifierCV: "estimator", TransformedTargetRegressor: "regressor"}
 _RELATIVE = re.compile(r"scale(?:([*/])(\d+\.?\d*|\.\d+))?")
 
 
 def last_step(estimator: Any) -> tuple[str, Any]:
-    """The classifier that ends any pipelines, and the prefix of its parameters' names."""
-    if not isinstance(estimator, Pipeline):
+    """The method within any pipelines and wrappers, and the prefix of its parameters' names."""
+    if isinstance(estimator, Pipeline):
+        name, inner = estimator.steps[-1]
+    elif name := wrapped(estimator):
+        inner = getattr(estimator, name)
+    else:
         return "", estimator
-    prefix, last = last_step(estimator[-1])
-    return f"{estimator.steps[-1][0]}__{prefix}", last
+    prefix, last = last_step(inner)
+    return f"{name}__{prefix}", last
+
+
+def wrapped(estimator: Any) -> str:
+    """The parameter in which a calibration or a scaling of targets holds its method, or ""."""
+    names = (name for kind, name in _WRAPPERS.items() if isinstance(estimator, kind))
+    return next((name for name in names if getattr(estimator, name) is not None), "")
+
+
+def is_search(estimator: Any) -> bool:
+    return hasattr(estimator, "refit") and hasattr(estimator, "estimator")
 
 
 def is_default(model: Any, name: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Self
 
-from sklearn.base import OutlierMixin, RegressorMixin
+import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from lcfamily import checks
@@ -18,6 +18,10 @@ from lcfamily.study.preparation import SCALINGS, reads_columns
 from lcfamily.study.records import plain, versions
 from lcfamily.study.results import Protocol
 from lcfamily.study.scorers import scorers
+from lcfamily.study.tasks import CLASSIFICATION, ONE_CLASS, task_of
+from lcfamily.study.unlabelled import check_reachable
+
+HIDDEN = "Only semi-supervised methods get the other rows, without their labels."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,9 @@ class Plan:
         seed = checks.integer("random_state", asked.random_state, least=0)
         cv = splitting.checked("cv", asked.cv)
         inner_cv = splitting.checked("inner_cv", asked.inner_cv)
-        repeats, named = checks.integer("repeats", asked.repeats), scorers(asked.scoring)
+        methods = {name: _checked_method(name, given) for name, given in methods.items()}
+        task = task_of(methods)
+        repeats, named = checks.integer("repeats", asked.repeats), scorers(asked.scoring, task)
         if taken := [name for name in named if name in frames.COLUMNS]:
             raise ValueError(
                 f"A score cannot be called {taken[0]!r}, as a column of the results is: give it "
@@ -53,18 +59,11 @@ class Plan:
             )
 
         recipes = {}
-        for name, given in methods.items():
-            estimator = _checked_method(name, given)
+        for name, estimator in methods.items():
             default = default_grid(estimator) if checks.flag("tune", asked.tune) else {}
             grid = checked_grid(name, estimator, grids.get(name, default) or {})
             recipes[name] = Recipe(estimator, grid, None, inner_cv if grid else None, named)
-        side = {} if asked.side is None else asked.side
-        if not (isinstance(side, Mapping) and side.keys() <= datasets.keys()):
-            raise ValueError(f"side must be a dict by the data sets' names, {list(datasets)}.")
-        sets = [
-            StudyData.read(name, given, all_labelled(prepare), side.get(name))
-            for name, given in datasets.items()
-        ]
+        sets = _read(asked, task)
         if isinstance(prepare, str) and any(hasattr(data.rows.X, "iloc") for data in sets):
             _check_no_columns_read(recipes, prepare)
         tuned = any(len(ParameterGrid(recipe.grid)) > 1 for recipe in recipes.values())
@@ -76,9 +75,46 @@ class Plan:
             metrics=tuple(named),
             random_state=seed,
             versions=dict(versions()),
+            task=task,
+            training=_training_words(sets),
         )
         folds = {data: splitting.outer_folds(data, cv, repeats, seed) for data in sets}
-        return cls(folds, recipes, protocol)
+        plan = cls(folds, recipes, protocol)
+        for data in sets:
+            if data.universum is not None:
+                plan._check_unlabelled(data)
+        if asked.labelled is None:
+            return plan
+        size = checked_size("labelled", asked.labelled)
+        amount = f"{size:g}" if size > 1 else f"{100 * size:g}%"
+        words = f"In each training part, {amount} of the rows keep their labels. {HIDDEN}"
+        return replace(plan.thinned(size, hidden=True), protocol=replace(protocol, training=words))
+
+    def thinned(self, size: float, hidden: bool) -> Self:
+        """The same folds with fewer training rows. The others are dropped, or only `hidden`."""
+        for data in self.folds if hidden else ():
+            self._check_unlabelled(data)
+            if data.universum is not None:
+                raise ValueError(
+                    "A method could not tell a Universum from rows whose labels are hidden: ask "
+                    "for one of the two."
+                )
+        folds = {
+            data: [splitting.thinned(data, fold, size, hidden) for fold in own]
+            for data, own in self.folds.items()
+        }
+        return replace(self, folds=folds)
+
+    def _check_unlabelled(self, data: StudyData) -> None:
+        if data.task != CLASSIFICATION or data.multilabel:
+            raise ValueError(
+                f"Unlabelled rows and a Universum are for classifiers with one class a row, which "
+                f"the study of {data.name} is not: leave them out."
+            )
+        if data.universum is not None and data.rows.side is not None:
+            raise ValueError(f"The Universum of {data.name} has no side data: give one of the two.")
+        for method, recipe in self.recipes.items():
+            check_reachable(method, recipe.estimator)
 
     def changed(self, **changes: Any) -> Self:
         """The same folds, with these changes to every recipe."""
@@ -99,6 +135,52 @@ class Plan:
         ]
 
 
+def checked_size(name: str, size: Any) -> float:
+    """A share of the rows up to 1, or above that a number of them."""
+    size = checks.number(name, size, above=0)
+    if size > 1 and size % 1:
+        raise ValueError(
+            f"{name}={size:g} is not valid: give a share up to 1, or a number of rows."
+        )
+    return size
+
+
+def _read(asked: SimpleNamespace, task: str) -> list[StudyData]:
+    """Each data set, with what the arguments that go by its name hold for it."""
+    names, own = list(asked.datasets), {}
+    if asked.normal is not None and task != ONE_CLASS:
+        raise ValueError("normal names the class that detectors learn, and no method is one.")
+    for argument in "side", "normal", "universum":
+        given = getattr(asked, argument)
+        if given is None or (argument != "side" and np.isscalar(given)):
+            given = dict.fromkeys(names, given)
+        if not (isinstance(given, Mapping) and given.keys() <= set(names)):
+            raise ValueError(f"{argument} must be a dict by the data sets' names, {names}.")
+        own[argument] = given
+    return [
+        StudyData.read(
+            name,
+            given,
+            all_labelled(asked.prepare),
+            task=task,
+            **{argument: values.get(name) for argument, values in own.items()},
+        )
+        for name, given in asked.datasets.items()
+    ]
+
+
+def _training_words(sets: list[StudyData]) -> str:
+    if sets[0].task == ONE_CLASS:
+        return "Detectors are fitted on normal rows alone, and outliers are the positive class."
+    kinds = {
+        "the given rows" if not isinstance(data.universum, str) else "midpoints of training rows"
+        for data in sets
+        if data.universum is not None
+    }
+    words = f"Semi-supervised methods get a Universum of {' or '.join(sorted(kinds))}."
+    return words if kinds else ""
+
+
 def _check_named(what: str, given: Any, example: str) -> None:
     if not (isinstance(given, Mapping) and given and all(isinstance(key, str) for key in given)):
         raise ValueError(f"{what} must be a dict of at least one, by name, such as {example}.")
@@ -108,9 +190,7 @@ def _checked_method(name: str, given: Any) -> Any:
     if isinstance(given, type):
         raise ValueError(f"The method {name} is a class: give an instance, {given.__name__}().")
     if not all(hasattr(given, each) for each in ("fit", "get_params", "set_params")):
-        raise ValueError(f"The method {name} is {given!r}: give a scikit-learn classifier.")
-    if isinstance(given, RegressorMixin | OutlierMixin):
-        raise ValueError(f"The method {name} is no classifier, and a study compares classifiers.")
+        raise ValueError(f"The method {name} is {given!r}: give a scikit-learn estimator.")
     return all_labelled(given)
 
 

@@ -84,16 +84,20 @@ def check_sizes(X: Any, scaling: str) -> None:
 
 def prepared(train: Rows, test: Rows, prepare: Any, seed: int) -> FoldData:
     """Fit `compare`'s `prepare` on the training rows alone, and apply it to both parts."""
+    X, X_test = transformed(train, [test.X], prepare, seed)
+    return FoldData(X, train.y, X_test, test.y, train.side)
+
+
+def transformed(train: Rows, others: list[Any], prepare: Any, seed: int) -> list[Any]:
+    """The prepared X of the training rows, and then the `others` after the same steps."""
     if prepare is None:
-        return FoldData(train.X, train.y, test.X, test.y, train.side)
+        return [train.X, *others]
     if isinstance(prepare, str):
-        step = preparation(prepare, train.X, test.X)
+        step = preparation(prepare, train.X, *others)
     else:
         step = seeded(clone(prepare), seed)
-    X, X_test = step.fit_transform(train.X, train.y), step.transform(test.X)
-    if sparse.issparse(X):
-        X, X_test = as_rows(X), as_rows(X_test)
-    return FoldData(X, train.y, X_test, test.y, train.side)
+    found = [step.fit_transform(train.X, train.y), *map(step.transform, others)]
+    return list(map(as_rows, found)) if sparse.issparse(found[0]) else found
 
 
 def preparation(scaling: str, X: Any, *others: Any) -> Any:

@@ -31,6 +31,8 @@ class Protocol:
         metrics: the names of all the scores recorded, with `scoring` first.
         random_state: the seed of folds, perturbations and methods that have none of their own.
         versions: the versions of Python and of the libraries in use, by name.
+        task: "classification", "regression" or "one-class".
+        training: which rows the methods are fitted on, in words, if not simply the training rows.
         condition: for one level of an experiment, that level in words.
     """
 
@@ -41,6 +43,8 @@ class Protocol:
     metrics: tuple[str, ...]
     random_state: int
     versions: Mapping[str, str]
+    task: str = "classification"
+    training: str = ""
     condition: str = ""
 
     def at(self, name: str, level: float) -> Self:
@@ -85,7 +89,8 @@ class Record(Reported):
 
         datasets: indexed by name: `rows`, `features` before encoding, `classes` (for multi-label
             data, the number of concepts), `multilabel`, a SHA-256 `checksum` of X and y, the
-            sorted classes or the concepts as `labels`, and a `folds_checksum`.
+            sorted classes or the concepts as `labels`, those that are scored as `positive`, and a
+            `folds_checksum`. A study of detectors also has the name of the `normal` class.
         methods: indexed by name: `estimator`, the class's name; `form`, which is "printed",
             "default" or "adjusted" as in `Declared.form`, and "" for another library's classifier;
             `reconstructed`; `parameters`, a dict of them all; and `grid`, a list of dicts from
@@ -133,7 +138,9 @@ class Study(Record):
             concept that no test row has. A fold's score is the mean of those that are defined.
         predictions: a row for each `dataset`, `method`, `fold` and test `row`, with the label
             that is the `truth`, the one `predicted`, and whether that is `correct`. Several
-            labels are written as one text, such as "0110". A failed fold has no rows.
+            labels are written as one text, such as "0110". A failed fold has no rows. The
+            `decision` value and the `probability` are those of the later of two classes, a tuple
+            for up to 32 classes, and NaN where there is none. A regression has no `correct`.
     """
 
     concepts: pd.DataFrame
@@ -244,6 +251,24 @@ class Robustness(Reported):
     def _stacked(self, name: str) -> pd.DataFrame:
         frames = {level: getattr(study, name) for level, study in self.studies.items()}
         return pd.concat(frames, names=["level"]).reset_index(level=0).reset_index(drop=True)
+
+
+class LearningCurve(Robustness):
+    """The outcome of `learning_curve`. Its levels are the sizes, which `perturbation` names."""
+
+    @property
+    def spreads(self) -> dict[float, pd.DataFrame]:
+        """For each size, the scores' standard deviation over the folds, data sets × methods."""
+        return {level: study.spread for level, study in self.studies.items()}
+
+    @property
+    def spread(self) -> pd.DataFrame:
+        """The same for `table`: that of a mean over one fold of each data set, sizes × methods."""
+        spreads = {
+            level: (spread**2).sum(skipna=False) ** 0.5 / len(spread)
+            for level, spread in self.spreads.items()
+        }
+        return pd.DataFrame(spreads).T.rename_axis(index="level")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from lcfamily import arrays
 from lcfamily.arrays import Array, ArrayLike
-from lcfamily.study.parameters import last_step
+from lcfamily.geometry.side import as_side
+from lcfamily.study.parameters import is_search, wrapped
 
 # A matrix is worth keeping sparse if it has more entries than this (32 MiB when dense), and less
 # than this share of them are stored.
@@ -36,11 +38,12 @@ class FoldData(NamedTuple):
     side: Any = None
 
     def given_to(self, model: Any) -> dict[str, Any]:
-        """The side data as a keyword of `fit`, if this model or the one it searches takes it."""
+        """The side data as a keyword of `fit`, if this model or the one inside it takes it."""
         prefix = ""
-        while hasattr(model, "refit") and hasattr(model, "estimator"):
-            own, model = last_step(model.estimator)
-            prefix += own
+        while name := "estimator" if is_search(model) else wrapped(model):
+            model = getattr(model, name)
+            while isinstance(model, Pipeline):
+                prefix, model = f"{prefix}{model.steps[-1][0]}__", model[-1]
         takes = self.side is not None and has_fit_parameter(model, "side")
         return {f"{prefix}side": self.side} if takes else {}
 
@@ -78,6 +81,19 @@ def as_rows(X: ArrayLike) -> Any:
         X = X.tocsr()
         return sparse.csr_array(sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape))
     return X if hasattr(X, "iloc") else np.asarray(X)
+
+
+def stacked(first: Any, second: Any) -> Any:
+    """The rows of both, which have the same columns."""
+    if hasattr(first, "iloc"):
+        categories = dict.fromkeys(pd.DataFrame(first).select_dtypes("category"), "category")
+        both = pd.concat([first, second], ignore_index=True)
+        return both.astype(categories) if categories else both
+    if sparse.issparse(first) or sparse.issparse(second):
+        return as_rows(sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)]))
+    both = np.concatenate([first, second])
+    names = getattr(first, "names", ())  # those of side data
+    return as_side(pd.DataFrame(both, columns=names), len(both)) if names else both
 
 
 def is_worth_sparse(entries: int, stored: int) -> bool:

@@ -8,15 +8,24 @@ from typing import Any
 from sklearn.metrics import check_scoring, get_scorer_names
 
 from lcfamily.study.scoring import COMPUTED
+from lcfamily.study.tasks import CLASSIFICATION, REGRESSION, USUAL_SCORES
 
-USUAL = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+_SHORT = {
+    "auc": "roc_auc",
+    "gmean": "g_mean",
+    "rmse": "neg_root_mean_squared_error",
+    "mse": "neg_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
 
 Scorers = dict[str, Callable | None]
 """Scorers by name, the one that tunes first. None stands for one of the `COMPUTED`."""
 
 
-def scorers(scoring: Any) -> Scorers:
-    """From a name, a scorer, or a list or dict of those. The `USUAL` scores are added."""
+def scorers(scoring: Any, task: str = CLASSIFICATION) -> Scorers:
+    """From a name, a scorer, a list or dict of those, or None. The usual scores are added."""
+    usual = USUAL_SCORES[task]
+    scoring = usual[0] if scoring is None else scoring
     if not isinstance(scoring, Mapping):
         listed, scoring = scoring if isinstance(scoring, list | tuple) else [scoring], {}
         for place, each in enumerate(listed, 1):
@@ -29,10 +38,14 @@ def scorers(scoring: Any) -> Scorers:
             "scorer, or a list or dict of those."
         )
     found: Scorers = {}
-    for name, each in scoring.items():
+    for name, each in (dict(scoring) | {n: n for n in usual if n not in scoring}).items():
         each = _known(each) if isinstance(each, str) else each
+        if task == REGRESSION and each in COMPUTED:
+            raise ValueError(f"{each} scores classes, not regressors: use r2, rmse or mae.")
+        if each == "g_mean" != name:
+            raise ValueError(f"g_mean cannot be called {name!r}: give it under its own name.")
         found[name] = None if each == name and name in COMPUTED else check_scoring(scoring=each)
-    return found | {name: None for name in USUAL if name not in found}
+    return found
 
 
 def _name(scorer: Any) -> str:
@@ -47,11 +60,11 @@ def _name(scorer: Any) -> str:
 
 def _known(text: str) -> str:
     name = text.strip().lower().replace("-", "_").replace(" ", "_")
-    name = "roc_auc" if name == "auc" else name
-    if name not in get_scorer_names():
-        close = get_close_matches(name, get_scorer_names(), n=1)
+    name, names = _SHORT.get(name, name), [*get_scorer_names(), *COMPUTED]
+    if name not in names:
+        close = [*get_close_matches(name, names, n=1), *USUAL_SCORES[CLASSIFICATION]]
         raise ValueError(
-            f"scoring={text!r} is unknown: use {', '.join(dict.fromkeys([*close, *USUAL]))} or "
+            f"scoring={text!r} is unknown: use {', '.join(dict.fromkeys(close))} or "
             "another of scikit-learn's scorers."
         )
     return name

@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 from lcfamily import clock
 from lcfamily.arrays import Array, dense
 
-_OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard")
+_OF_LABELS = ("accuracy", "balanced_accuracy", "f1", "precision", "recall", "jaccard", "g_mean")
 COMPUTED = (*_OF_LABELS, "roc_auc", "average_precision")
 PERFECT = 1.0
 """No `COMPUTED` score exceeds this."""
@@ -47,29 +47,47 @@ class Answers:
         return self.model.classes_[(known > 0).astype(int) if known.ndim == 1 else known.argmax(1)]
 
     @cached_property
+    def probabilities(self) -> Any:
+        """The model's `predict_proba`, or None if it has none."""
+        return self.model.predict_proba(self.X) if hasattr(self.model, "predict_proba") else None
+
+    @cached_property
     def confidences(self) -> Array | None:
         """A column for each of the model's classes or concepts, or None if it has no such thing."""
         model, values = self.model, self.known
         if getattr(model, "decision_function_shape", None) == "ovo" and len(model.classes_) > 2:
             return None
         if values is None:
-            ask = getattr(model, "decision_function", None) or getattr(model, "predict_proba", None)
-            if ask is None:
+            decide = getattr(model, "decision_function", None)
+            if (values := decide(self.X) if decide else self.probabilities) is None:
                 return None
-            values = ask(self.X)
         if isinstance(values, list):  # a forest gives the probabilities of each concept's 0 and 1
             return np.column_stack([each[:, -1] for each in values])
         return np.column_stack([-values, values]) if values.ndim == 1 else values
 
 
 class Truth:
-    """The labels of held-out rows, out of a data set's `classes`."""
+    """The labels of held-out rows, out of a data set's `classes`. Of two, one is `positive`."""
 
-    def __init__(self, y: Array, classes: Array) -> None:
+    def __init__(self, y: Array, classes: Array, positive: int | None = None) -> None:
         self.y, self.classes, self.multilabel = y, classes, y.ndim == 2
-        self.codes = self.encoded(y)
         # As in scikit-learn, the positive class is 1. Where there is none, it is the later one.
-        self.positive = int(classes.tolist()[0] != 1)
+        self.positive = int(classes[:1].tolist() != [1]) if positive is None else positive
+
+    @cached_property
+    def codes(self) -> Array:
+        return self.encoded(self.y)
+
+    @property
+    def positives(self) -> list[int]:
+        """The places of the classes that are scored against the rest."""
+        return [self.positive] if len(self.classes) == 2 else list(range(len(self.classes)))
+
+    def by_class(self, values: Array, model: Any) -> Array:
+        """A model's columns, as one for each of our classes. One that it never saw gets 0."""
+        seen = np.asarray(getattr(model, "classes_", self.classes)).tolist()
+        columns, unseen = dict(zip(seen, values.T, strict=True)), np.zeros(len(self.y))
+        return np.column_stack([columns.get(label, unseen) for label in self.classes.tolist()])
 
     def encoded(self, labels: Array) -> Array:
         """Each label's place among the classes, or for several labels 0 and 1."""
@@ -93,12 +111,8 @@ class Truth:
             return _of_labels(name, self.codes, predicted, len(self.classes), self.positive)
         if (confidences := answers.confidences) is None:
             return np.nan
-        columns = dict(zip(np.asarray(answers.model.classes_).tolist(), confidences.T, strict=True))
-        unseen = np.zeros(len(self.y))
-        labels = self.classes[[self.positive]] if len(self.classes) == 2 else self.classes
-        return _mean(
-            [_of_order(name, self.y == each, columns.get(each, unseen)) for each in labels.tolist()]
-        )
+        values = self.by_class(confidences, answers.model)
+        return _mean([_of_order(name, self.codes == k, values[:, k]) for k in self.positives])
 
     def by_concept(self, name: str, answers: Answers) -> list[float]:
         """A score for each concept. Only the truth decides which are undefined."""
@@ -129,8 +143,11 @@ def _of_labels(name: str, truth: Array, predicted: Array, n_classes: int, positi
     hits, sizes, claims = (
         np.bincount(codes, minlength=n_classes) for codes in (truth[right], truth, predicted)
     )
+    recalls = hits[sizes > 0] / sizes[sizes > 0]
     if name == "balanced_accuracy":
-        return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
+        return float(np.mean(recalls))
+    if name == "g_mean":
+        return float(np.prod(recalls ** (1 / len(recalls))))
     above, below = {
         "f1": (2 * hits, sizes + claims),
         "precision": (hits, claims),

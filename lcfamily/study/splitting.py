@@ -2,10 +2,11 @@
 
 import copy
 import warnings
+import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from lcfamily import checks
 from lcfamily.arrays import Array
@@ -13,14 +14,21 @@ from lcfamily.statistics import wording
 from lcfamily.study.data import StudyData
 from lcfamily.study.results import StudyWarning
 from lcfamily.study.rows import Rows
+from lcfamily.study.tasks import REGRESSION
 
 
 class Fold(NamedTuple):
-    """Training and test rows, and the seed of whatever is random in fitting them."""
+    """Training and test rows, and the seed of whatever is random in fitting them.
+
+    The `rest` are training rows that were taken out of `train`. If they are only `hidden`,
+    semi-supervised methods get them without their labels.
+    """
 
     train: Array
     test: Array
     seed: int
+    rest: Array | None = None
+    hidden: bool = False
 
 
 def checked(name: str, cv: Any) -> Any:
@@ -47,7 +55,7 @@ def outer_folds(data: StudyData, cv: Any, repeats: int, seed: int) -> list[Fold]
     folds = [
         Fold(everything[train], everything[test], s)
         for s in seeds
-        for train, test in (cv if isinstance(cv, list) else splits(data.rows, cv, s))
+        for train, test in (cv if isinstance(cv, list) else splits(data.rows, cv, s, data.task))
     ]
     if not folds or any(not len(f.test) or np.isin(f.test, f.train).any() for f in folds):
         raise ValueError(
@@ -57,12 +65,41 @@ def outer_folds(data: StudyData, cv: Any, repeats: int, seed: int) -> list[Fold]
     return folds
 
 
-def splits(rows: Rows, cv: Any, seed: int) -> list[tuple[Array, Array]]:
+def thinned(data: StudyData, fold: Fold, size: float, hidden: bool) -> Fold:
+    """The fold with a share `size` of its training rows, or above 1 with that number of them.
+
+    Classes keep their proportions and at least one row, and a larger size has all the rows of a
+    smaller one.
+    """
+    train, y = fold.train, data.rows.y[fold.train]
+    if size > len(train):
+        raise ValueError(
+            f"A training part of {data.name} has {len(train)} rows, not {size:g}: ask for fewer, "
+            "or for a share."
+        )
+    strata = np.zeros(len(y)) if data.task == REGRESSION else _strata(y, 1)
+    random = np.random.default_rng([fold.seed, zlib.crc32(fold.test.tobytes())])
+    turn = np.empty(len(y))
+    for stratum in np.unique(strata):
+        n = np.count_nonzero(strata == stratum)
+        places = random.permutation(n)
+        turn[strata == stratum] = np.where(places, (places + 0.5) / n, 0)
+    count = max(round(size if size > 1 else size * len(y)), np.count_nonzero(turn == 0))
+    kept = np.isin(np.arange(len(y)), turn.argsort(kind="stable")[:count])
+    return (
+        fold if kept.all() else fold._replace(train=train[kept], rest=train[~kept], hidden=hidden)
+    )
+
+
+def splits(rows: Rows, cv: Any, seed: int, task: str = "") -> list[tuple[Array, Array]]:
     """Pairs of training and test rows. A splitter that has no seed gets `seed`."""
     if isinstance(cv, int):
         _check_count(rows, cv, "a training part", "inner folds")
-        kind = StratifiedKFold if rows.groups is None else StratifiedGroupKFold
-        strata = _strata(rows.y, cv)
+        if task == REGRESSION:
+            kind, strata = KFold if rows.groups is None else GroupKFold, rows.y
+        else:
+            kind = StratifiedKFold if rows.groups is None else StratifiedGroupKFold
+            strata = _strata(rows.y, cv)
         return list(kind(cv, shuffle=True, random_state=seed).split(strata, strata, rows.groups))
     cv = copy.deepcopy(cv)  # a RandomState would move on with each use
     if getattr(cv, "random_state", 0) is None:
@@ -74,7 +111,8 @@ def describe(cv: Any, datasets: list[StudyData], repeats: int = 1) -> str:
     """The folds of these data sets, in words."""
     if isinstance(cv, int):
         grouped = any(data.rows.groups is not None for data in datasets)
-        words = f"stratified {cv}-fold cross-validation" + " that keeps groups whole" * grouped
+        kind = "stratified " * all(data.task != REGRESSION for data in datasets)
+        words = f"{kind}{cv}-fold cross-validation" + " that keeps groups whole" * grouped
     else:
         words = f"{len(cv)} given folds" if isinstance(cv, list) else " ".join(repr(cv).split())
     return words + f", repeated {repeats} times" * (repeats > 1)
@@ -104,7 +142,7 @@ def _check_count(rows: Rows, cv: int, where: str, folds: str) -> None:
 def _check_sizes(data: StudyData, cv: int) -> None:
     """A few classes may be too small to reach every fold, as in UCI's ecoli, but not most."""
     _check_count(data.rows, cv, data.name, "folds")
-    if data.multilabel:
+    if data.multilabel or data.task == REGRESSION:
         return
     sizes = np.unique(data.rows.y, return_counts=True)[1]
     rarest, size = data.classes.tolist()[sizes.argmin()], wording.count(sizes.min(), "row")

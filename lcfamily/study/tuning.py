@@ -31,6 +31,7 @@ def choose(
     scorers: Scorers,
     classes: Array,
     seed: int,
+    positive: int | None = None,
 ) -> tuple[int, Array]:
     """The best candidate's place, the first among ties as in `GridSearchCV`, and all mean scores.
 
@@ -49,7 +50,7 @@ def choose(
         part = kept.get(fold) or parts[fold]()
         if sum(map(_size, [part, *kept.values()])) <= _KEPT_VALUES:
             kept[fold] = part
-        truth = Truth(part.y_test, classes)
+        truth = Truth(part.y_test, classes, positive)
         for place, fit in fit_each(estimator, due, part, seed):
             tried[place, fold] = True
             if isinstance(fit, Fit):
