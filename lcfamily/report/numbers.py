@@ -22,7 +22,7 @@ _ERRORS = {
 
 @dataclass(frozen=True)
 class Scale:
-    """A score's `name`, the `factor` that it is shown times, its `decimals` and its `unit`."""
+    """A score's `name`, the `factor` that it is shown times, any fixed `decimals` and `unit`."""
 
     name: str = "score"
     factor: int = 1
@@ -57,6 +57,7 @@ class Scale:
     def gain_label(self) -> str:
         """Such as "accuracy (percentage points)"."""
         unit = "percentage points" if self.factor == 100 else self.unit
+        unit = f"decrease, in {unit}" if self.unit else unit
         return self.name + f" ({unit})" * bool(unit)
 
     @property

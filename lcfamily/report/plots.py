@@ -115,7 +115,7 @@ def gain_plot(
         ax.plot(scale.factor * row.gain, y, "o", color=BLUE, markerfacecolor=face, markersize=4.5)
     ax.set_yticks(range(len(names)), names, size=FONT)
     ax.set_ylim(-0.6, len(names) - 0.4)
-    unit = [label(f"in {scale.gain_label}", 40)] * (scale.name != _PLAIN.name)
+    unit = [label(f"in {scale.gain_label}", 44)] * (scale.name != _PLAIN.name)
     ax.set_xlabel("\n".join([label(f"Gain over {shown[control]}", 36), *unit]))
     ax.locator_params("x", nbins=5)
     return canvas.figure_of(ax)

@@ -13,6 +13,7 @@ from lcfamily.report.document import MARKS, Options, Report, Section, Table
 from lcfamily.report.findings import Findings
 from lcfamily.report.numbers import Scale, setting
 from lcfamily.statistics import Comparison, Ranking, RowComparison, corrected_t_test, rank_methods
+from lcfamily.statistics.one_dataset import CountedRows
 from lcfamily.statistics.wording import listed
 
 if TYPE_CHECKING:
@@ -190,6 +191,10 @@ class StudyReport(Report):
     def _by_rows(self, dataset: Any) -> Comparison | None:
         """McNemar's test on the first prediction of each row, so that none counts twice."""
         complete = self.table.loc[dataset].dropna().index
+        if len(complete) > 1 and (wins := self.study.wins) is not None:
+            rows = pd.DataFrame(index=range(self.study.folds["n_test"].min()), columns=complete)
+            kept = self.methods.isin(complete)
+            return CountedRows(rows.astype(float), True, self.alpha, wins[kept][:, kept])
         has_classes = self.study.protocol.task != "regression"
         if len(complete) < 2 or self._lacks_predictions(dataset) or not has_classes:
             return None

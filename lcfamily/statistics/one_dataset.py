@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from lcfamily import checks
-from lcfamily.arrays import ArrayLike
+from lcfamily.arrays import Array, ArrayLike
 from lcfamily.statistics.comparison import Comparison, ScoreComparison
 from lcfamily.statistics.difference import Difference
 from lcfamily.statistics.rounded import Rounded
@@ -71,6 +71,28 @@ class RowComparison(Comparison):
         return Difference(
             float(gains.values.mean()), max(centre - reach, -1), min(centre + reach, 1), effect
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CountedRows(RowComparison):
+    """McNemar's test from counts alone, so the `scores` of single rows are NaN.
+
+    Attributes:
+        wins: methods × methods, the number of rows that the first gets right and the second wrong.
+    """
+
+    wins: Array
+
+    @property
+    def order(self) -> list[Any]:
+        return self._scores.columns[
+            np.argsort(self.wins[0] - self.wins[:, 0], stable=True)
+        ].tolist()
+
+    def _gains(self, method: Any, other: Any) -> Rounded:
+        i, j, n = self._place(method), self._place(other), len(self._scores)
+        wins, losses = self.wins[i, j], self.wins[j, i]
+        return Rounded(np.repeat([1.0, -1.0, 0.0], [wins, losses, n - wins - losses]), np.zeros(n))
 
 
 def corrected_t_test(

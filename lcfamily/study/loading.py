@@ -1,13 +1,14 @@
 """Read a result back from its report's folder, whose files are listed in docs/statistics.md."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lcfamily.arrays import Array
 from lcfamily.study import frames
 from lcfamily.study.results import LearningCurve, Protocol, Robustness, Sensitivity, Study
 
@@ -61,7 +62,8 @@ def _result(folder: Path) -> Study | Robustness | Sensitivity:
             folds, **described, protocol=protocol, warnings=found["warnings"], parameters=sweep
         )
     if "levels" not in saved:
-        return Study(**found, **described, protocol=protocol)
+        study = Study(**found, **described, protocol=protocol)
+        return replace(study, wins=_wins(study, folder / "pairs.csv"))
     studies = {
         level: Study(
             **{name: _at(frame, level) for name, frame in found.items()},
@@ -77,13 +79,10 @@ def _result(folder: Path) -> Study | Robustness | Sensitivity:
 def _frame(
     path: Path, columns: list[str], datasets: dict[str, Any], swept: list[str]
 ) -> pd.DataFrame:
-    """A table that had no rows has no file. Cells are read as text, since a name may be 007."""
+    """A table that had no rows has no file."""
     if not path.exists():
         return pd.DataFrame(columns=columns)
-    cells = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
-    cells = cells.rename(columns=lambda name: name.removeprefix("'")).drop(
-        columns=swept, errors="ignore"
-    )
+    cells = _cells(path).drop(columns=swept, errors="ignore")
     frame = pd.DataFrame({name: _column(name, column) for name, column in cells.items()})
     for name in {"concept", "truth", "predicted"} & set(frame):
         parts = [
@@ -92,6 +91,12 @@ def _frame(
         ]
         frame[name] = pd.concat(parts).infer_objects() if name == "concept" else pd.concat(parts)
     return frame[["level"] * ("level" in frame) + columns]
+
+
+def _cells(path: Path) -> pd.DataFrame:
+    """All as text, since a name may be 007 or NA."""
+    cells = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+    return cells.rename(columns=lambda name: name.removeprefix("'"))
 
 
 def _column(name: str, texts: pd.Series) -> pd.Series:
@@ -125,6 +130,19 @@ def _labels(texts: pd.Series, dataset: dict[str, Any], column: str) -> pd.Series
         return texts.astype(object)
     known = {str(label): label for label in labels}
     return pd.Series([known.get(text, text) for text in texts], texts.index, dtype=object)
+
+
+def _wins(study: Study, path: Path) -> Array | None:
+    """The counts of McNemar's test, where that was the study's test and no rows were saved."""
+    methods, folds = study.methods.index, study.folds
+    is_one_split = len(study.datasets) == 1 and folds["seed"].nunique() == folds["fold"].nunique()
+    if len(study.predictions) or not (is_one_split and path.exists()):
+        return None
+    wins = np.zeros((len(methods), len(methods)), dtype=int)
+    for _, pair in _cells(path).iterrows():
+        i, j = (methods.get_loc(pair[side].removeprefix("'")) for side in ("method", "other"))
+        wins[i, j], wins[j, i] = int(pair["wins"]), int(pair["losses"])
+    return wins
 
 
 def _with_infinities(value: Any) -> Any:

@@ -142,7 +142,7 @@ def checked_size(name: str, size: Any) -> float:
         raise ValueError(
             f"{name}={size:g} is not valid: give a share up to 1, or a number of rows."
         )
-    return size
+    return int(size) if size > 1 else size
 
 
 def _read(asked: SimpleNamespace, task: str) -> list[StudyData]:

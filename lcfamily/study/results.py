@@ -9,6 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from lcfamily import report
+from lcfamily.arrays import Array
 from lcfamily.statistics import Ranking, rank_methods
 from lcfamily.study.joining import joined
 
@@ -141,10 +142,13 @@ class Study(Record):
             labels are written as one text, such as "0110". A failed fold has no rows. The
             `decision` value and the `probability` are those of the later of two classes, a tuple
             for up to 32 classes, and NaN where there is none. A regression has no `correct`.
+        wins: for a given split that was saved without predictions, how many test rows each method
+            gets right and each other one wrong, methods × methods. Otherwise None.
     """
 
     concepts: pd.DataFrame
     predictions: pd.DataFrame
+    wins: Array | None = None
 
     @property
     def table(self) -> pd.DataFrame:

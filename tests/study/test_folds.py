@@ -60,7 +60,7 @@ def test_each_repeat_has_its_own_seed():
     each = (StratifiedKFold(2, shuffle=True, random_state=s).split(X, Y) for s in seeds)
     assert held_out(folds) == held_out(pair for pairs in each for pair in pairs)
     given = outer_folds(data(*Holdout(X[:20], Y[:20], X[20:], Y[20:])), 2, 2, 5)
-    found = [(train.tolist(), test.tolist(), seed) for train, test, seed in given]
+    found = [(train.tolist(), test.tolist(), seed) for train, test, seed, *_ in given]
     assert found == [([*range(20)], [20, 21, 22, 23], seed) for seed in seeds]
 
 

@@ -69,13 +69,14 @@ def test_experiments_come_back_as_they_were(tmp_path):
 def test_a_folder_of_the_first_release_gives_the_same_numbers(kind, tmp_path):
     load_study(RELEASED / kind).save(tmp_path)
     for path in (RELEASED / kind).iterdir():
-        needs_predictions = (kind, path.name) == ("holdout", "pairs.csv")
-        if path.suffix in (".csv", ".tex") and not needs_predictions:
+        if path.suffix in (".csv", ".tex"):
             assert (tmp_path / path.name).read_bytes() == path.read_bytes(), path.name
 
 
 def test_no_test_is_made_up_for_a_given_split_without_predictions():
-    assert "predictions that were not saved" in str(load_study(RELEASED / "holdout"))
+    old = load_study(RELEASED / "holdout")
+    assert "McNemar's exact test on 70 test rows" in " ".join(str(old).split())
+    assert "predictions that were not saved" in str(old.join(old.rename({"kNN": "other"})))
 
 
 def test_a_study_of_the_first_release_takes_a_new_method_and_keeps_its_store(tmp_path):
