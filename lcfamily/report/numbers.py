@@ -13,10 +13,10 @@ _DIGITS = 4
 _NAMES = {"f1": "F1", "auc": "AUC", "roc": "ROC", "r2": "R²", "g_mean": "G-mean"}
 # Scorers negate an error, so that higher is better. It is shown as the error itself.
 _ERRORS = {
-    "neg_root_mean_squared_error": ("RMSE", "units of the target"),
-    "neg_mean_squared_error": ("MSE", "squared units of the target"),
-    "neg_mean_absolute_error": ("MAE", "units of the target"),
-    "neg_median_absolute_error": ("median absolute error", "units of the target"),
+    "neg_root_mean_squared_error": ("RMSE", "target units"),
+    "neg_mean_squared_error": ("MSE", "squared target units"),
+    "neg_mean_absolute_error": ("MAE", "target units"),
+    "neg_median_absolute_error": ("median absolute error", "target units"),
 }
 
 

@@ -198,7 +198,7 @@ def with_legend(panels: list[Axes], lines: list[Any], names: list[str], inside: 
 def heat_map(
     table: pd.DataFrame, ax: Axes | None = None, *, score: str | Scale | None = None
 ) -> Figure:
-    """Scores over two parameters, the index up and the columns across. The highest is framed."""
+    """Scores over two parameters, the index up and the columns across. The best is framed."""
     return heat_panels({"": table}, _scale(score, table), ax)
 
 
@@ -211,19 +211,18 @@ def heat_panels(tables: Mapping[str, pd.DataFrame], scale: Scale, ax: Axes | Non
     panels = canvas.panels(len(tables), ax, COLUMN, 2.6)
     scores = pd.Series(np.concatenate([table.to_numpy(float).ravel() for table in tables.values()]))
     norm = Normalize(*(scale.factor * scores).agg(["min", "max"]).fillna(0))
+    shades = "cividis" if scale.factor > 0 else "cividis_r"  # the best is light, under its frame
     for panel, (title, table) in zip(panels, tables.items(), strict=True):
         values = table.to_numpy(float)
         mesh = panel.pcolormesh(
-            scale.factor * values, cmap="cividis", norm=norm, edgecolors="face", linewidth=0.2
+            scale.factor * values, cmap=shades, norm=norm, edgecolors="face", linewidth=0.2
         )
         for (row, column), score in np.ndenumerate(values):
             if math.isnan(score) or max(values.shape) <= _NUMBERED:
                 text = (
                     "×" if math.isnan(score) else scale(score) if scale.decimals else f"{score:.3g}"
                 )
-                colour = (
-                    "white" if scale.factor * score < np.mean([norm.vmin, norm.vmax]) else "black"
-                )
+                colour = "white" if score < (scores.min() + scores.max()) / 2 else "black"
                 panel.text(
                     column + 0.5,
                     row + 0.5,

@@ -4,7 +4,7 @@ import warnings
 import zlib
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -85,6 +85,9 @@ class Job:
         truth = self.data.truth(test.y)
         if self._has_unlabelled:
             estimator = unlabelled.marking(estimator, truth.classes)
+            if unlabelled.needs_numbers(estimator, classes := truth.classes):
+                train, test = (replace(own, y=classes.searchsorted(own.y)) for own in (train, test))
+                truth = Truth(test.y, np.arange(len(classes)), truth.positive)
         candidates, tuned, means = recipe.sweep or list(ParameterGrid(recipe.grid or {})), {}, None
         if not recipe.sweep and len(candidates) > 1:
             start, parts = clock.seconds(), self._inner_parts(train)

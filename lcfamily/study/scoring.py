@@ -132,7 +132,7 @@ def undefined(name: str, where: str) -> ValueError:
     return ValueError(
         f"{name} is undefined on {where}. An AUC or an average precision needs test rows of both "
         "classes, and a classifier with decision_function or predict_proba: use fewer folds, or "
-        "another score."
+        "another score. A detector whose training rows hold no outlier needs tune=False."
     )
 
 

@@ -49,6 +49,12 @@ def marking(estimator: Any, classes: Array) -> Any:
     return estimator
 
 
+def needs_numbers(estimator: Any, classes: Array) -> bool:
+    """Whether the classes must be numbered, for a method that can only take −1 as its marker."""
+    own = last_step(estimator)[1].get_params(deep=False)
+    return "unlabelled" not in own and classes.dtype.kind not in "iuf"
+
+
 def midpoints(X: Any, y: Array, seed: int) -> Any:
     """For each row, the point half-way to a random row of another class."""
     random, partners = np.random.default_rng(seed), np.empty(len(y), dtype=int)

@@ -71,6 +71,6 @@ def test_an_error_is_shown_positive_and_its_gain_too():
     scores = {"worse": [-3.5, -4.5], "better": [-1.5, -2.5]}
     ranking = rank_methods(scores, score="neg_root_mean_squared_error")
     text = report.text(ranking)
-    assert "RMSE (units of the target), of which lower is better" in text
+    assert "RMSE (target units), of which lower is better" in text
     assert "*1.5" in text
     assert report.gain_plot(ranking).axes[0].lines[-1].get_xdata() == [2]

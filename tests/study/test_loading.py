@@ -16,7 +16,6 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from lcfamily import compare, read_dataset, report, robustness, sensitivity
 from lcfamily.cli import main
-from lcfamily.report import canvas
 from lcfamily.study import StudyWarning, load_study
 from tests.support import blobs
 
@@ -25,11 +24,7 @@ X, Y = (each[15:45] for each in blobs())
 SETS = {"007": (X, np.where(Y > 0, "01", "-1")), "NA": (X[::-1], Y), "=d": (X, np.arange(30) % 3)}
 METHODS = {"=1+1": RidgeClassifier(), "'b": GaussianNB()}
 QUICK = {"cv": 2, "tune": False}
-
-
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr(canvas, "printed", lambda figure: {})
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def assert_same(loaded, study):

@@ -15,7 +15,6 @@ from sklearn.svm import SVR, OneClassSVM
 
 from lcfamily import SVM, Holdout, catalogue, compare, load_study, report, robustness
 from lcfamily.cli import main
-from lcfamily.report import canvas
 from lcfamily.study import default_grid
 from tests.study.test_loading import assert_same
 from tests.support import blobs, three_blobs
@@ -29,11 +28,6 @@ def folds(n, kind=StratifiedKFold):
     return kind(n, shuffle=True, random_state=0)
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(canvas, "printed", lambda figure: {})
-
-
 def test_a_regression_is_nested_grid_search_on_plain_folds(tmp_path, no_figures):
     methods = {"ridge": Ridge(), "SVR": SVR(C=2, gamma=0.1)}
     study = compare(methods, {"d": (X, AMOUNTS)}, cv=2, inner_cv=2, scoring="rmse")
@@ -43,7 +37,7 @@ def test_a_regression_is_nested_grid_search_on_plain_folds(tmp_path, no_figures)
     expected = cross_validate(search, X, AMOUNTS, cv=folds(2, KFold), scoring=names)
     for name in "r2", "neg_root_mean_squared_error", "neg_mean_absolute_error":
         assert study.folds[name][:2].tolist() == pytest.approx(expected[f"test_{name}"])
-    assert "RMSE (units of the target), from 2-fold" in str(study)
+    assert "RMSE (target units), from 2-fold" in str(study)
     assert_same(load_study(study.save(tmp_path).parent), study)
 
 

@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
-from sklearn.semi_supervised import SelfTrainingClassifier
+from sklearn.semi_supervised import LabelSpreading
 
 from lcfamily import SVM, Holdout, LapSVM, ablation, compare, learning_curve, load_study
 from lcfamily.catalogue import UniversumSVM
 from lcfamily.cli import main
-from lcfamily.report import canvas
+from tests.report.test_files import compiled
 from tests.study.test_loading import assert_same
 from tests.support import blobs
 
@@ -73,14 +73,14 @@ def test_no_unlabelled_row_shares_a_group_with_a_held_out_one():
         assert not {row // 3 for row in fit["unlabelled"]} & {row // 3 for row in fit["test"]}
 
 
-@pytest.mark.parametrize("y", [(Y > 0).astype(np.uint8), np.where(Y > 0, "b", "a"), Y])
+@pytest.mark.parametrize("y", [(Y > 0).astype(np.uint8), Y > 0, np.where(Y > 0, "b", "a"), Y])
 def test_real_methods_use_the_unlabelled_rows(y):
     methods = {
         "SVM": SVM(),
         "Universum": UniversumSVM(kernel="linear"),
         "idle": UniversumSVM(kernel="linear", C_u=0.0),
     }
-    methods |= {} if y is Y else {"self": SelfTrainingClassifier(GaussianNB())}
+    methods |= {} if y is Y else {"self": LabelSpreading(gamma=0.5)}
     study = compare(methods, {"d": (X, y)}, labelled=10, **QUICK)
     values = study.predictions.pivot(index="row", columns="method", values="decision")
     assert (
@@ -88,6 +88,7 @@ def test_real_methods_use_the_unlabelled_rows(y):
         < 0.05
         < (values["Universum"] - values["SVM"]).abs().max()
     )
+    assert (study.table > 0.7).all(axis=None)
     assert set(study.folds["n_train"]) == {10}
     assert "10 of the rows keep their labels" in " ".join(str(study).split())
 
@@ -130,8 +131,7 @@ def test_each_size_has_the_rows_of_the_smaller_ones():
         assert small < large < whole == set(train)
 
 
-def test_a_learning_curve_has_bands_and_comes_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(canvas, "printed", lambda figure: {})
+def test_a_learning_curve_has_bands_and_comes_back(tmp_path, no_figures):
     result = learning_curve({"m": GaussianNB()}, {"d": (X, Y)}, [0.2, 1], **QUICK)
     scores = 100 * result.studies[0.2].folds["score"]
     band = result.plot().axes[0].collections[0].get_paths()[0].vertices
@@ -187,3 +187,14 @@ def test_the_commands(command, expected, tmp_path, capsys):
 def test_mistakes_are_named(experiment, options, message):
     with pytest.raises(ValueError, match=message):
         experiment(**{"methods": {"m": SVM()}, "datasets": {"d": (X, Y)}} | options)
+
+
+@pytest.mark.slow
+def test_the_reports_compile_with_their_figures(tmp_path):
+    methods = {"a": GaussianNB(), "b": CalibratedClassifierCV(SVM(), cv=2)}
+    sets = {"d": (X, Y), "e": (X, np.arange(60) // 20)}
+    compare(methods, sets, **QUICK).save(one := tmp_path / "study")
+    learning_curve(methods, sets, [0.5, 1], **QUICK).save(other := tmp_path / "curve")
+    text = compiled(one, "report", one) + compiled(other, "report", other)
+    for axis in "Truepositiverate", "Recall(%)", "Predictedprobability", "Shareoftrainingrows":
+        assert axis in text
