@@ -15,7 +15,8 @@ from timing import best_time, peak_bytes
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(methods.linear, methods.kernel, methods.prediction, methods.shapes, methods.problems),
+        *(methods.linear, methods.kernel, methods.stated, methods.prediction),
+        *(methods.shapes, methods.problems),
         *(tools.readers, tools.statistics, tools.studies, tools.checking),
         *(tools.plots, tools.certificates, processes.commands, processes.starting),
     )

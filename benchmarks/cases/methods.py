@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from sklearn import svm
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import NearestNeighbors
@@ -11,10 +12,11 @@ from workloads import generated
 
 import lcfamily
 from cases import Case, classes
-from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, SVMKNN, LapSVM, LocSVM
+from lcfamily import LCPSVM, LSC, LSSVM, MCVSVM, SVM, SVMKNN, LapSVM, LocSVM, catalogue
 from lcfamily.geometry.neighbours import nearest
 
 NAMES = "SVM MCVSVM MCLPV_SVM LCPSVM LSC LSSVM ExpectedLSSVM FSVM BilateralFSVM DMSVM"
+WITHOUT_PEERS = "TwinSVM LDM KernelLogistic DWD RobustSVM MultipleKernelSVM CrammerSinger"
 METHODS = [getattr(lcfamily, name) for name in NAMES.split()]
 
 
@@ -52,6 +54,26 @@ def kernel(times):
     yield fitting(LapSVM(), "", X, y, "the kernel and a solve", solve)
     printed = LCPSVM.paper(kernel="rbf")
     yield fitting(printed, ", printed", X, y, "the kernel's eigenvectors", components)
+
+
+def stated(times):
+    two, many = classes(600 * times), classes(600 * times, k=6)
+    curve, text = (two[0], np.sin(two[0][:, 0]) + two[1]), generated("text", 600 * times, 5000)
+    joint = LinearSVC(multi_class="crammer_singer", tol=0.1)
+    for model, label, data, peer in (
+        (catalogue.NuSVM(nu=0.5), "", two, svm.NuSVC()),
+        (catalogue.NuSVM(nu=0.5), ", classes", many, svm.NuSVC()),
+        (catalogue.NuSVM(nu=0.5), ", sparse", text, svm.NuSVC()),
+        (catalogue.SVR(), "", curve, svm.SVR()),
+        (catalogue.NuSVR(), "", curve, svm.NuSVR()),
+        (catalogue.OneClassSVM(), "", two, svm.OneClassSVM()),
+        *((getattr(catalogue, name)(), "", two, SVC()) for name in WITHOUT_PEERS.split()),
+        (catalogue.SquaredHingeSVM(kernel="linear"), ", linear", two, LinearSVC()),
+        (catalogue.SquaredHingeSVM(kernel="linear"), ", linear, sparse", text, LinearSVC()),
+        (catalogue.ElasticNetSVM(), ", sparse", text, LinearSVC(penalty="l1")),
+        (catalogue.CrammerSinger(kernel="linear"), ", linear", many, joint),
+    ):
+        yield fitting(model, label, *data, type(peer).__name__, partial(peer.fit, *data))
 
 
 def prediction(times):
