@@ -12,8 +12,10 @@ from lcfamily.arrays import Array, Matrix
 from lcfamily.geometry.tiles import SIDE, Tiles
 
 # Packed sparse products beat BLAS from this many columns an entry, while a tile's columns fit in
-# the processor's cache. SciPy's own sparse products need far more.
-_PACKED_WINS, _MOST_PACKED_COLUMNS, _SCIPY_WINS = 5, 2048, 100
+# the processor's cache. SciPy's own sparse products need more.
+_PACKED_WINS, _MOST_PACKED_COLUMNS, _SCIPY_WINS = 5, 2**15, 25
+# Rows are packed to the length of the longest, which may be this or so many times their mean.
+_SHORT, _UNEVEN = 256, 6
 # Up to this many rows, they do not repay their compiling.
 _COLD_ROWS = 3000
 # A squared distance that is this share of the squared norms has lost two digits.
@@ -25,6 +27,7 @@ def inner_products(A: Matrix, B: Matrix) -> Tiles:
     same, (n, d) = A is B, B.shape
     columns_an_entry = d / (B.nnz / n + 1) if sparse.issparse(B) else 0
     packs = columns_an_entry > _PACKED_WINS and d <= _MOST_PACKED_COLUMNS and n > SIDE
+    packs = packs and _is_even(A) and _is_even(B)
     if packs and not (n <= _COLD_ROWS and cold.is_cold()):
         from lcfamily.geometry import packed
 
@@ -67,6 +70,11 @@ def distances(A: Matrix, B: Matrix, p: int = 2) -> Array:
     rows, columns = np.nonzero(squared < _CANCELLED * sizes)
     squared[rows, columns] = arrays.squared_norms(A[rows] - B[columns])
     return np.sqrt(squared)
+
+
+def _is_even(X: Matrix) -> bool:
+    lengths = np.diff(sparse.csr_array(X).indptr)
+    return lengths.max(initial=0) <= max(_SHORT, _UNEVEN * lengths.sum() / max(len(lengths), 1))
 
 
 def _multiply(A: Matrix, B: Matrix) -> Array:

@@ -138,3 +138,8 @@ def test_an_equation_that_no_intercept_can_mend_still_gives_an_upper_bound():
             return minimise(f.squared_norm + loss, cp.sum(f.values) == 0)
 
     assert Balanced(solver="native").fit(*noisy(8000, 3)).certificate_.gap <= 1e-4
+
+
+@pytest.mark.parametrize("n", [130, 250])
+def test_the_rounds_settle_a_sum_of_norms(n):
+    assert catalogue.MultipleKernelSVM(solver="native").fit(*noisy(n, 30)).certificate_.gap <= 1e-4

@@ -35,7 +35,7 @@ def attempts(
     rounds, descend = Rounds(problem), partial(_by_blocks, budget=budget)
     is_constrained = problem.is_constrained
     first = budget.tol * (_CONSTRAINED if is_constrained else AIM)
-    for aim in [0.0] if problem.is_small else [first, first / 30, 0.0]:
+    for aim in [0.0] if problem.is_small and not problem.balls else [first, first / 30, 0.0]:
         if problem.balls:
             start, plain = rounds.run(descend, start, aim, budget), rounds.without_balls
         else:
@@ -52,7 +52,8 @@ def _by_blocks(problem: Separable, start: Solution | None, aim: float, budget: B
     point, u = np.zeros(len(problem.ridge)), np.zeros(len(problem.p))
     for block, in_point, in_u in problem.blocks():
         own, is_done = start and Solution(start.point[in_point], start.u[in_u]), False
-        if not block.is_for_numpy and sets.applies(block):
+        is_for_newton = block.is_for_numpy and (not aim or cold.is_cold())
+        if not is_for_newton and sets.applies(block):
             own, is_done = sets.solve(block, own, aim or _NEAR, budget)
         if own is None or not ((is_done and aim) or budget.spent):
             with cold.spending():

@@ -14,12 +14,14 @@ from lcfamily.arrays import Array
 from lcfamily.solvers.budget import Budget
 from lcfamily.solvers.separable.problem import Separable, Solution
 
-_MOST_ROUNDS, _MEMORY = 60, 3
+_MOST_ROUNDS, _MEMORY = 60, 5
 # A norm or a weight that heads for 0 stops at this share of the largest, and moves by at most the
 # second factor beyond a plain round's step.
 _VANISHED, _LONGEST = 1e-9, 30.0
 # Logarithms stay within this, so that no product overflows.
 _REACH = 50.0
+# A round is solved to this share of the gap that the rounds have left, or noise misleads the mixing.
+_INNER = 1e-3
 
 Descend = Callable[[Separable, Solution | None, float], Solution]
 
@@ -58,7 +60,7 @@ class Rounds:
         gap = 1.0 if start is None else aim
         for turn in range(_MOST_ROUNDS):
             plain = self.without_balls
-            start = descend(plain, start, aim and min(max(gap, aim) / 50, 1e-2))
+            start = descend(plain, start, aim and _INNER * min(max(gap, aim), 1))
             last, (found, gap) = gap, self._measure(plain, start)
             if not max(aim, 1e-11) < gap < np.inf or budget.spent:
                 break
@@ -98,4 +100,6 @@ def _anderson(history: list[tuple[Array, Array]]) -> Array:
     steps = results - guesses
     mix = np.linalg.lstsq((steps[:-1] - steps[-1]).T, -steps[-1], rcond=1e-3)[0]
     further = mix @ (results[:-1] - results[-1])
+    if (steps[-1] + further) @ steps[-1] < 0:  # a steady drift misleads it
+        further = steps[-1]
     return results[-1] + further / max(np.abs(further).max() / np.log(_LONGEST), 1)
