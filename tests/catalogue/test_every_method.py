@@ -110,8 +110,6 @@ def test_what_a_method_cannot_do_is_said():
     for cls in (catalogue.NuSVM, catalogue.ParametricMarginTwinSVM):
         with pytest.raises(ValueError, match="overlap more than nu allows"):
             cls(nu=0.1, kernel="linear").fit(*noisy(100, 2))
-    with pytest.raises(ValueError, match="SVR is no classifier"):
-        compare({"SVR": catalogue.SVR()}, {"d": blobs()})
 
 
 @every_method

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
@@ -79,3 +80,12 @@ def test_a_detector_takes_objects_and_a_graph_does_not():
     assert model.predict(["abcde", "xyz"]).tolist() == [1, -1]
     with pytest.raises(ValueError, match="kernel on objects"):
         LCPSVM(kernel=shared_letters).fit(WORDS, KINDS)
+
+
+@pytest.mark.parametrize("longest", [20, 3000])
+def test_wide_sparse_rows_are_never_made_dense(longest):
+    rows = sparse.random_array((600, 5000), density=0.012, rng=0, format="lil")
+    rows[0, :longest] = 0.01
+    tiles = Kernel("rbf", 0.1).tiles(rows := rows.tocsr(), rows)
+    assert tiles.left.size < 600 * 5000 / 10
+    np.testing.assert_allclose(tiles.matrix(), rbf_kernel(rows, gamma=0.1))

@@ -125,9 +125,9 @@ def test_a_kernel_functions_norm_is_rounded_up_by_what_its_sums_may_lose():
     [("linear", False, 60), ("linear", True, 69), ("rbf", True, 400)],
 )
 def test_a_problems_size_is_counted(kernel, dense, entries, monkeypatch):
-    asked = []
+    asked, space = [], feature_space(Kernel(kernel), X, 2**20, reused=False)
     monkeypatch.setattr(checks, "memory", lambda *given: asked.append(given))
-    check_size(feature_space(Kernel(kernel), X, 2**20, reused=False), 20, 2, dense)
+    check_size(space, 20, 2, dense)
     [(floats, words, _)] = asked
     assert (floats, f" {2 * entries} coefficients" in words) == (25 * 2 * entries, True)
 
