@@ -20,7 +20,7 @@ _MOST_ROUNDS, _MEMORY = 60, 5
 _VANISHED, _LONGEST = 1e-9, 30.0
 # Logarithms stay within this, so that no product overflows.
 _REACH = 50.0
-# A round is solved to this share of the gap that the rounds have left, or noise misleads the mixing.
+# A round is solved to this share of the gap that is left, or noise misleads the mixing.
 _INNER = 1e-3
 
 Descend = Callable[[Separable, Solution | None, float], Solution]
