@@ -29,6 +29,11 @@ def save(report: Report, directory: Path, named: Report | None = None, notes: bo
         path = directory / name
         if path.exists() and (path.is_dir() or path.read_bytes() != files[name]):
             raise _taken(path)
+    if _loses_tests(directory, files, earlier):
+        raise FileExistsError(
+            f"The report in {directory} has McNemar tests whose rows were not saved, and which "
+            "would be lost: choose another directory."
+        )
     checksums = {name: _checksum(content) for name, content in files.items()}
     files[_MANIFEST] = as_json({"title": report.title, "files": checksums})
     _swap(directory, files, earlier)
@@ -68,6 +73,15 @@ def claim(directory: Path, title: str) -> set[str]:
             "be lost: choose another directory."
         )
     return {path.name for path in paths}
+
+
+def _loses_tests(directory: Path, files: dict[str, bytes], earlier: set[str]) -> bool:
+    """Whether this is the folder's own study, opened without the predictions for its tests."""
+    if "predictions.csv" in files or not {"folds.csv", "report.tex"} <= earlier:
+        return False
+    folds, old = ((directory / name).read_bytes() for name in ("folds.csv", "report.tex"))
+    is_shorter = files["report.tex"].count(b"McNemar") < old.count(b"McNemar")
+    return is_shorter and folds == files.get("folds.csv")
 
 
 def _manifest(path: Path) -> dict[str, Any]:

@@ -194,7 +194,8 @@ class OneDataset(Reproduction):
         return [self._choices(), cost, *record.setup(self.study)]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        return {name: frame for name, frame in super().frames().items() if name != "pairs"}
+        frames = super().frames().items()
+        return {name: frame for name, frame in frames if name not in ("pairs", "predictions")}
 
     def plot(self, ax: Axes | None = None) -> Figure:
         if ax is not None:
