@@ -77,10 +77,10 @@ def claim(directory: Path, title: str) -> set[str]:
 
 def _loses_tests(directory: Path, files: dict[str, bytes], earlier: set[str]) -> bool:
     """Whether this is the folder's own study, opened without the predictions for its tests."""
-    if "predictions.csv" in files or not {"folds.csv", "report.tex"} <= earlier:
+    if "predictions.csv" in files or not {"folds.csv", "report.html"} <= earlier:
         return False
-    folds, old = ((directory / name).read_bytes() for name in ("folds.csv", "report.tex"))
-    is_shorter = files["report.tex"].count(b"McNemar") < old.count(b"McNemar")
+    folds, old = ((directory / name).read_bytes() for name in ("folds.csv", "report.html"))
+    is_shorter = files["report.html"].count(b"McNemar") < old.count(b"McNemar")
     return is_shorter and folds == files.get("folds.csv")
 
 

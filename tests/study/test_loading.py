@@ -71,10 +71,10 @@ def test_a_folder_of_the_first_release_gives_the_same_numbers(kind, tmp_path):
 def test_tests_that_cannot_be_made_again_are_not_written_over(tmp_path):
     compare(METHODS, {"d": (X, Y)}, **QUICK).save(tmp_path)
     (tmp_path / "predictions.csv").unlink()
-    before = (tmp_path / "report.tex").read_bytes()
+    before = (tmp_path / "report.html").read_bytes()
     with pytest.raises(FileExistsError, match="McNemar tests whose rows were not saved"):
         load_study(tmp_path).save(tmp_path)
-    assert (tmp_path / "report.tex").read_bytes() == before
+    assert (tmp_path / "report.html").read_bytes() == before
     for _ in range(2):
         load_study(tmp_path).save(tmp_path / "again")
 
