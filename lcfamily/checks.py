@@ -1,7 +1,7 @@
 """Checks of parameters and sizes. Each error gives the value, the cause and the remedy."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
@@ -130,3 +130,12 @@ def _limit_files() -> Iterator[Path]:
                     yield _GROUPS / each / "memory.max"
                 elif "memory" in controllers.split(","):
                     yield _GROUPS / "memory" / each / "memory.limit_in_bytes"
+
+
+def renaming(names: Mapping, methods: Iterable) -> None:
+    """Refuse new `names` for what is no method, and any that two `methods` would share."""
+    old = list(methods)
+    if names.keys() - set(old) or len({names.get(each, each) for each in old}) < len(old):
+        raise ValueError(
+            f"{dict(names)} is not valid: give distinct new names to methods among {old}."
+        )

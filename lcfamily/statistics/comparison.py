@@ -70,12 +70,8 @@ class Comparison(ABC):
 
     def rename(self, names: Mapping[Any, Any]) -> Self:
         """A copy in which these methods have new names."""
+        checks.renaming(names, self._scores.columns)
         scores = self._scores.rename(columns=names)
-        if names.keys() - set(self._scores.columns) or scores.columns.has_duplicates:
-            raise ValueError(
-                f"{dict(names)} is not valid: give distinct new names to methods among "
-                f"{self._scores.columns.tolist()}."
-            )
         return replace(self, _scores=scores)
 
     @property

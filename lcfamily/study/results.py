@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from lcfamily import report
+from lcfamily import checks, report
 from lcfamily.arrays import Array
 from lcfamily.statistics import Ranking, rank_methods
 from lcfamily.study.joining import joined
@@ -115,12 +115,8 @@ class Record(Reported):
 
     def rename(self, names: Mapping[str, str]) -> Self:
         """A copy in which these methods have new names."""
+        checks.renaming(names, self.methods.index)
         methods = self.methods.rename(index=names)
-        if names.keys() - set(self.methods.index) or methods.index.has_duplicates:
-            raise ValueError(
-                f"{dict(names)} is not valid: give distinct new names to methods among "
-                f"{list(self.methods.index)}."
-            )
         frames: dict[str, Any] = {
             name: frame.assign(method=frame["method"].replace(dict(names)))
             for name, frame in vars(self).items()
