@@ -64,9 +64,8 @@ class Rounds:
             last, (found, gap) = gap, self._measure(plain, start)
             if not max(aim, 1e-11) < gap < np.inf or budget.spent:
                 break
-            history = [*history[-_MEMORY:], (self.guess.ravel(), found.ravel())][
-                -1 if gap > 2 * last else 0 :
-            ]
+            history = [] if gap > 2 * last else history[-_MEMORY:]
+            history.append((self.guess.ravel(), found.ravel()))
             if turn < _MOST_ROUNDS - 1:
                 self.guess = _anderson(history).reshape(found.shape)
         assert start is not None
@@ -80,8 +79,7 @@ class Rounds:
         radii = np.array([ball.radius @ u + ball.constant for ball in P.balls])
         for k, j in self.bounds.items():
             radii[k] = weights[k] * found[k] ** 2 * P.balls[k].radius[j] / -P.p[j]
-        squares = point * y[P.paired]
-        dual = plain.offset + plain.p @ u - plain.d @ u**2 / 2 - plain.ridge @ squares / 2
+        dual = plain.dual_value(solution, y)
         excess = weights * found - radii  # of the multiplier's length
         gap = (
             np.abs(excess) @ found

@@ -172,6 +172,11 @@ class Separable:
         """About what the functions give the dual, in each multiplier by itself."""
         return self.diagonal @ self.squares
 
+    @cached_property
+    def typical_curvature(self) -> float:
+        own = self.curvatures
+        return own[own > 0].mean() if own.any() else 1.0
+
     @property
     def each(self) -> Iterator[tuple[Unknown, Places]]:
         return zip(self.functions, self.places, strict=True)
@@ -231,6 +236,12 @@ class Separable:
     def cost(self, u: Array) -> float:
         smooth = sum(each.cost(u) for each in self.smooth)
         return (self.d * u) @ u / 2 + smooth + sum(each.cost(u) for each in self.simplices)
+
+    def dual_value(self, solution: Solution, y: Array) -> float:
+        """For a point that u implies, with its y, where every cost is ½du²."""
+        point, u = solution
+        norms = (self.ridge * point) @ y[self.paired] / 2
+        return self.offset + self.p @ u - self.d @ u**2 / 2 - norms
 
     def pull(self, u: Array) -> Array:
         return self.A @ u + self.a

@@ -86,7 +86,7 @@ def _solve(
     for attempt in range(_ATTEMPTS + 1):
         solution = Solution(point := P.implied(u, plain), u)
         z = P.p + (y := P.lift(point)) @ P.A
-        dual = P.offset + P.p @ u - P.d @ u**2 / 2 - (P.ridge * point) @ y[P.paired] / 2
+        dual = P.dual_value(solution, y)
         if attempt:
             excess = np.abs(P.excess(u)).max(initial=0)
             gap = losses.slackness(z, u, P.d, P.lo, P.hi, np.abs(u).max() or 1.0)
@@ -113,8 +113,7 @@ class _Search(decomposition.Search):
         size: int, budget: Budget,
     ) -> None:  # fmt: skip
         self.problem, E = (P := problem), problem.E.toarray()
-        norms = P.curvatures
-        peak = norms[norms > 0].mean() if norms.any() else 1.0
+        peak = P.typical_curvature
         typical = (E**2).sum(axis=1) / np.maximum(np.count_nonzero(E, axis=1), 1)
         self.penalty = _STIFFNESS * peak / np.where(typical, typical, 1)
         columns, shift = Coupled(P, self.penalty, single), self.shift(u)
@@ -124,7 +123,7 @@ class _Search(decomposition.Search):
             False, size, budget,
         )  # fmt: skip
         self.dual = dual - plain @ (shift / self.penalty) - shift**2 @ (0.5 / self.penalty)
-        self.E, self.margin = E, np.abs(P.p).max()
+        self.margin = np.abs(P.p).max()
         # Multipliers of one kind, once turned, can make up for each other in the equations.
         code = 3.0 ** np.arange(len(E)) @ np.sign(E)
         kinds = np.unique(np.abs(code))

@@ -64,8 +64,7 @@ class Systems:
 
     def curvatures(self) -> Array:
         """Of the dual, in each multiplier by itself."""
-        curvature = self.problem.curvatures
-        typical = curvature[curvature > 0].mean() if curvature.any() else 1.0
+        curvature, typical = self.problem.curvatures, self.problem.typical_curvature
         return np.where(curvature > 0, np.maximum(curvature, typical / 1e3), typical)
 
     def norm(self, gradient: Array) -> float:
