@@ -40,12 +40,6 @@ class Reduction(NamedTuple):
     careful: Callable[[], "Reduction"] | None = None
 
 
-def explicit_rows(space: Space, constant: bool) -> Array:
-    """The rows' coordinates, followed by a 1 if `constant`."""
-    X = arrays.dense(space.coordinates())
-    return arrays.with_columns(X, 1.0) if constant else X
-
-
 @dataclass(frozen=True)
 class Coupling:
     """How the regions are tied to the global classifier."""
@@ -66,7 +60,7 @@ class Coupling:
         return self._kernelised(space, weight, region, names)._replace(careful=mapped)
 
     def hyperplane(self, space: Space, w: Array) -> Function:
-        """w·x, for x in the form of `explicit_rows`."""
+        """w·x, for x as a row's coordinates, followed by a 1 if there is a `constant`."""
         return space.hyperplane(w[:-1], w[-1]) if self.constant else space.hyperplane(w, 0.0)
 
     def _mapped(self, space: LinearSpace, weight: Array, region: Array, names: Array) -> Reduction:

@@ -15,15 +15,13 @@ from scipy.linalg import lapack
 from lcfamily import threads
 from lcfamily.arrays import EPS, Array
 from lcfamily.compiled import compiled
-from lcfamily.lapack import _dsyrk, cholesky, solve_transposed
+from lcfamily.lapack import ABOVE, BELOW, add_products, cholesky, solve_transposed
 from lcfamily.solvers.native.search import Line, own_lengths
 from lcfamily.solvers.regional import Regional
 
 # Multiplications that are worth handing to another thread.
 _SHARE = 2**22
 _GATHERED_ROWS = 256
-# BLAS stores by columns, so its upper half is the one below the diagonal here.
-_BELOW, _ABOVE, _PLAIN = map(ord, "ULN")
 
 
 class Arrow:
@@ -105,7 +103,7 @@ def _factor(
     waiting = np.empty((_GATHERED_ROWS + d, d))  # rows of YA, since a product for each is slow
     for region in range(first, last + 1):
         if n_waiting >= _GATHERED_ROWS or (region == last and n_waiting):
-            _add_products(waiting[:n_waiting], 1.0, total, _BELOW)
+            add_products(waiting[:n_waiting], 1.0, total, BELOW)
             n_waiting = 0
         if region == last:
             break
@@ -122,7 +120,7 @@ def _factor(
             R, root = np.zeros((side, side)), np.zeros((side, side))
             for start in range(0, len(used), _GATHERED_ROWS):
                 B = _gathered(own, used[start : start + _GATHERED_ROWS], width)
-                _add_products(B, 1.0, R, _ABOVE)
+                add_products(B, 1.0, R, ABOVE)
             for k in range(side):
                 root[k, k] = 1.0
             shift, factor = 1.0, sigma * len(rows) / len(used)
@@ -138,8 +136,8 @@ def _factor(
         if few:
             n_waiting += side
         else:
-            _add_products(A, 1.0, total, _BELOW)
-            _add_products(Z, -1.0, total, _BELOW)
+            add_products(A, 1.0, total, BELOW)
+            add_products(Z, -1.0, total, BELOW)
         for k in range(side):
             along = 0.0
             for j in range(width):
@@ -157,19 +155,6 @@ def _gathered(own: Array, rows: Array, width: int) -> Array:
         for j in range(width):
             out[k, j] = own[row, j]
     return out
-
-
-@compiled
-def _add_products(B: Array, by: float, total: Array, half: int) -> float:
-    """total += by · BᵀB, in one `half`. Numba's own product would compute both."""
-    flags, sizes, factors = np.empty(2, np.uint8), np.empty(2, np.int32), np.empty(2)
-    flags[0], flags[1], factors[0], factors[1] = half, _PLAIN, by, 1.0
-    sizes[0], sizes[1], width = B.shape[1], len(B), sizes.ctypes
-    _dsyrk(
-        flags.ctypes, flags[1:].ctypes, width, sizes[1:].ctypes, factors.ctypes, B.ctypes, width,
-        factors[1:].ctypes, total.ctypes, width,
-    )  # fmt: skip
-    return flags[0] + sizes[0] + factors[0]  # which keeps them alive through the call
 
 
 @compiled
